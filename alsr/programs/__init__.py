@@ -1,0 +1,1 @@
+"""Postfix programs: their operators, evaluator, parser and printer."""

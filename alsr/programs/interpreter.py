@@ -1,0 +1,168 @@
+"""The compiled stack machine that runs a program on one block of rows.
+
+The plain algorithm: a leaf pushes its column, an operator pops its operands and pushes its
+result. Here the stack holds addresses, so columns are never copied, and a value that is the
+same in every row takes one vector, which a stride of 0 repeats.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from alsr.programs import elementary
+from alsr.programs.jit import Kernel, inline
+from alsr.programs.lanes import BYTES, WIDTH, address_of, all_lanes, load, splat, store
+from alsr.programs.operators import FIRST_UNARY, OPERATORS, VARIABLE, Operator
+from alsr.protocols import Array
+
+BLOCK_ROWS = 256  # a few stack slots of this size stay in the first-level cache
+BLOCK_BYTES = 8 * BLOCK_ROWS
+# A slot is one vector for a value that no row changes, then a block for one that varies.
+SLOT_BYTES = BYTES + BLOCK_BYTES
+
+
+class Workspace(NamedTuple):
+    """One thread's stack."""
+
+    slots: Array  # (depth, SLOT_BYTES / 8)
+    addresses: Array  # (depth,) where each value on the stack starts
+    strides: Array  # (depth,) bytes from one of its vectors to the next: BYTES or 0
+
+
+def aligned_empty(rows: int, columns: int) -> Array:
+    """A float64 array that starts on a cache line: a vector split over two costs double."""
+    memory = np.empty(rows * columns + WIDTH)
+    start = -memory.ctypes.data % BYTES // 8
+    return memory[start : start + rows * columns].reshape(rows, columns)
+
+
+def make_workspace(depth: int) -> Workspace:
+    """Room for programs that hold up to `depth` values at once."""
+    return Workspace(
+        aligned_empty(depth, SLOT_BYTES // 8), np.empty(depth, np.int64), np.empty(depth, np.int64)
+    )
+
+
+def make_columns(X: Array) -> Array:
+    """X as (variables, rows), with its first row repeated to fill the last vector."""
+    rows, variables = X.shape
+    columns = aligned_empty(variables, -(-rows // WIDTH) * WIDTH)
+    columns[:, :rows] = X.T
+    columns[:, rows:] = X[:1].T
+    return columns
+
+
+def _loop_over_rows(operator: Operator) -> Kernel:
+    function = getattr(elementary, operator.name)
+
+    def unary(target: int, size: int, left: int, left_stride: int, _: int, __: int) -> Any:
+        poison = splat(0.0)
+        for offset in range(0, size, BYTES):
+            value = function(load(left))
+            store(target + offset, value)
+            poison = poison | (value - value)  # zero, unless the value is infinite or NaN
+            left += left_stride
+        return all_lanes(poison == 0.0)
+
+    def binary(
+        target: int, size: int, left: int, left_stride: int, right: int, right_stride: int
+    ) -> Any:
+        poison = splat(0.0)
+        for offset in range(0, size, BYTES):
+            value = function(load(left), load(right))
+            store(target + offset, value)
+            poison = poison | (value - value)
+            left += left_stride
+            right += right_stride
+        return all_lanes(poison == 0.0)
+
+    return inline(binary if operator.arity == 2 else unary)
+
+
+_LOOPS = [_loop_over_rows(operator) for operator in OPERATORS]
+
+
+@intrinsic
+def _run_operator(typing: Any, opcode: Any, arguments: Any) -> Any:
+    """`_LOOPS[opcode](*arguments)` as a jump table. True if every result is finite."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        finite = cgutils.alloca_once_value(builder, cgutils.false_bit)
+        operands = cgutils.unpack_tuple(builder, values[1])
+        done = builder.append_basic_block()
+        table = builder.switch(values[0], done)
+        for code, loop in enumerate(_LOOPS):
+            case = builder.append_basic_block()
+            table.add_case(code, case)
+            builder.position_at_end(case)
+            kind = types.Dispatcher(loop)
+            call = context.get_function(kind, kind.get_call_type(typing, tuple(arguments), {}))
+            builder.store(call(builder, operands), finite)
+            builder.branch(done)
+        builder.position_at_end(done)
+        return builder.load(finite)
+
+    return types.boolean(types.int64, arguments), generate
+
+
+@inline
+def block_bytes(columns: Array, first_row: int) -> int:
+    """The size of one column's part of the block that starts at `first_row`."""
+    return min(BLOCK_BYTES, 8 * (columns.shape[1] - first_row))
+
+
+@inline
+def copy_value(target: int, source: int, stride: int, size: int) -> None:
+    """Write `size` bytes of a stack value, rounded up to whole vectors."""
+    for offset in range(0, size, BYTES):
+        store(target + offset, load(source))
+        source += stride
+
+
+@inline
+def run_block(
+    code: Array,
+    constants: Array,
+    columns: Array,
+    first_row: int,
+    workspace: Workspace,
+    stop_early: bool,
+    trace: int,
+) -> tuple[int, int]:
+    """Run a program on the block that starts at `first_row`; give the result's address and stride.
+
+    The result lives in `workspace` or `columns` until the next call. With `stop_early`, the
+    address is 0 as soon as any operator gives a non-finite value. Unless it is 0, `trace` is the
+    address of an array of shape (nodes, columns.shape[1]), which receives every node's output.
+    """
+    slots, addresses, strides = workspace
+    size = block_bytes(columns, first_row)
+    column_bytes = 8 * columns.shape[1]
+    inputs = address_of(columns) + 8 * first_row
+    depth = address = stride = 0  # `address` and `stride` describe the top of the stack
+    for node in range(len(code)):
+        token = int(code[node])
+        if 0 <= token < VARIABLE:
+            right, right_stride = address, stride
+            depth -= token < FIRST_UNARY
+            left, left_stride = addresses[np.uint64(depth - 1)], strides[np.uint64(depth - 1)]
+            stride = left_stride | right_stride
+            address = address_of(slots) + (depth - 1) * SLOT_BYTES + stride
+            extent = size if stride else BYTES
+            finite = _run_operator(token, (address, extent, left, left_stride, right, right_stride))
+            if stop_early and not finite:
+                return 0, 0
+        else:
+            # Both kinds of leaf take one path: which comes next is too random to predict.
+            slot = address_of(slots) + depth * SLOT_BYTES
+            store(slot, splat(constants[np.uint64(max(~token, 0))]))
+            address = slot if token < 0 else inputs + (token - VARIABLE) * column_bytes
+            stride = 0 if token < 0 else BYTES
+            depth += 1
+        addresses[np.uint64(depth - 1)], strides[np.uint64(depth - 1)] = address, stride
+        if trace:
+            copy_value(trace + node * column_bytes + 8 * first_row, address, stride, size)
+    return address, stride

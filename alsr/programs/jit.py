@@ -1,0 +1,119 @@
+"""How kernels are compiled and cached.
+
+Kernels run without Numba's runtime: they allocate nothing and count no references, so callers
+own every buffer. Only entry points, which Python calls, are cached on disk.
+"""
+
+import contextlib
+import functools
+import getpass
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import llvmlite
+import numba
+import platformdirs
+from numba.core.registry import cpu_target
+
+from alsr.errors import UserError
+
+Kernel = Callable[..., Any]
+
+_PACKAGE = Path(__file__).parent.parent
+_KERNEL_FOLDERS = ("programs", "gp")
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Compile a function that only other kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inline(function: Kernel) -> Kernel:
+    """Compile a function into each of its callers: passing an array costs seven words."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def entry_point(function: Kernel) -> Kernel:
+    """Compile a function that Python calls, at its first call. It releases the GIL.
+
+    Later calls must pass the same types. A second signature is refused, not compiled, because
+    two signatures racing for one cache index can leave it pointing at the wrong code.
+    """
+    compiled: list[Kernel] = []
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if not compiled:
+            compiled.append(_load_or_compile(function, tuple(map(numba.typeof, arguments))))
+        return compiled[0](*arguments)
+
+    return call
+
+
+@functools.cache
+def _load_or_compile(function: Kernel, signature: tuple[Any, ...]) -> Kernel:
+    folder = cache_folder()
+    ready = folder / f"{function.__module__}.{function.__name__}.ready"
+    # The lock makes one process compile for its whole node. Loading needs none.
+    lock = contextlib.nullcontext() if ready.exists() else filelock.FileLock(f"{ready}.lock")
+    with lock, _numba_cache_in(folder):
+        if not any(folder.glob("*.ready")):
+            logging.getLogger(__name__).info("Compiling for this CPU. Later runs skip this.")
+        dispatcher = numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
+        ready.touch()
+    return dispatcher
+
+
+@contextlib.contextmanager
+def _numba_cache_in(folder: Path) -> Iterator[None]:
+    """Point Numba at our folder without moving the cache of the user's own kernels."""
+    config: Any = numba.config
+    with numba.core.compiler_lock.global_compiler_lock:
+        previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        try:
+            yield
+        finally:
+            config.CACHE_DIR = previous
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """A private folder named after the kernels' sources, the compiler and the CPU.
+
+    Numba alone would miss an edit to a callee in another file.
+    """
+    target = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(f"{_PACKAGE}{numba.__version__}{llvmlite.__version__}{target}".encode())
+    for name in _KERNEL_FOLDERS:
+        for source in sorted((_PACKAGE / name).glob("*.py")):
+            digest.update(source.read_bytes())
+    roots = _cache_roots()
+    for root in roots:
+        folder = root / digest.hexdigest()[:20]
+        with contextlib.suppress(OSError):
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Whoever owns the folder chooses the machine code that we load.
+            if root.lstat().st_uid == root.stat().st_uid == os.getuid():
+                folder.mkdir(mode=0o700, exist_ok=True)
+                if os.access(folder, os.W_OK):
+                    return folder
+    raise UserError(
+        f"cannot keep compiled kernels in {' or '.join(map(str, roots))}. "
+        "Set ALSR_CACHE_DIR to a writable folder that you own, on a local disk."
+    )
+
+
+def _cache_roots() -> list[Path]:
+    if chosen := os.environ.get("ALSR_CACHE_DIR"):
+        return [Path(chosen)]
+    node_local = Path(tempfile.gettempdir()) / f"alsr-kernels-{getpass.getuser()}"
+    if "SLURM_JOB_ID" in os.environ:  # home is shared there, and may not support locks
+        return [node_local]
+    return [platformdirs.user_cache_path("alsr"), node_local]

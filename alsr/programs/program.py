@@ -1,0 +1,37 @@
+"""A formula as the evaluator runs it."""
+
+from dataclasses import dataclass
+
+from alsr.programs.operators import OPCODES, VARIABLE
+
+
+@dataclass(frozen=True)
+class Program:
+    """Postfix tokens (see operators.py), and the constants that they refer to."""
+
+    code: tuple[int, ...]
+    constants: tuple[float, ...] = ()
+
+    @staticmethod
+    def constant(value: float) -> "Program":
+        return Program((~0,), (float(value),))
+
+    @staticmethod
+    def variable(column: int) -> "Program":
+        return Program((VARIABLE + column,))
+
+    def apply(self, operator: str, right: "Program | None" = None) -> "Program":
+        """This program as the only or the left operand of an operator."""
+        right = right or Program(())
+        shift = len(self.constants)
+        shifted = [token - shift if token < 0 else token for token in right.code]
+        return Program((*self.code, *shifted, OPCODES[operator]), self.constants + right.constants)
+
+    def aligned(self, slope: float, intercept: float) -> "Program":
+        """slope * self + intercept, without a factor of 1 or a term of 0."""
+        scaled = self if slope == 1 else Program.constant(slope).apply("multiply", self)
+        if intercept == 0:
+            return scaled
+        return scaled.apply(
+            "add" if intercept > 0 else "subtract", Program.constant(abs(intercept))
+        )
