@@ -1,0 +1,1 @@
+"""Compiled genetic programming: genomes, variation, selection, fitness and islands."""
