@@ -1,0 +1,1 @@
+"""Active learning: ensembles, uncertainty, samplers, the ask/tell loop and the judge."""

@@ -1,0 +1,33 @@
+"""What a sampler is given, and what it gives back."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsr.protocols import Array, Models
+from alsr.space import Space
+
+
+@dataclass(frozen=True)
+class Situation:
+    space: Space
+    asked: Array  # every point so far, those without an answer included
+    X: Array  # the answered ones
+    y: Array
+    models: Models
+
+    def is_new(self, point: Array) -> bool:
+        """False only for a point that repeats an earlier one in all coordinates."""
+        return not (self.asked == point).all(axis=1).any()
+
+
+@dataclass(frozen=True)
+class Proposal:
+    point: Array
+    origin: str  # how it was found; docs/results.md lists the values
+    uncertainty: float = math.nan
+
+
+Sampler = Callable[[np.random.Generator, Situation], Proposal]

@@ -1,0 +1,1 @@
+"""Problems: the catalogue, and those that users define."""

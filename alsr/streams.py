@@ -1,0 +1,28 @@
+"""Random streams that depend on what they are for, never on who draws them or when."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+
+class Purpose(IntEnum):
+    START = 0
+    SEARCH = 1
+    SAMPLE = 2
+    VALIDATE = 3
+    NOISE = 4
+
+
+@dataclass(frozen=True)
+class Seed:
+    """The root of a trial's streams. The method is no part of it, so that methods are paired."""
+
+    problem: int  # a hash of the problem's definition
+    seed: int
+
+    def stream(self, purpose: Purpose, points: int = 0, island: int = 0) -> np.random.Generator:
+        """`points`, the number of queries so far, tells the rounds apart."""
+        # Two words for each part, so that no two keys run together into one.
+        key = np.array([self.problem, self.seed, points, island, purpose], np.uint64)
+        return np.random.default_rng(key.view(np.uint32))
