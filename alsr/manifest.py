@@ -1,0 +1,81 @@
+"""A campaign with every default and name resolved: all that workers and readers need of it."""
+
+import hashlib
+import json
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from alsr.errors import UserError
+
+FORMAT = "alsr-campaign"
+VERSION = 1
+
+Setup = dict[str, Any]  # all that decides a trial's course but its seed; see docs/results.md
+
+
+def canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def digest(value: Any) -> str:
+    """Sixteen hexadecimal digits that stand for a JSON value."""
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:16]
+
+
+def require_version(found: Any, supported: int) -> None:
+    if found != supported:
+        raise UserError(
+            f"it has format version {found}, and this alsr reads version {supported}. Upgrade alsr."
+        )
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One problem under one method. With a seed, it is a trial.
+
+    The setup and the seed are the trial's identity. Names and caps stay outside it.
+    """
+
+    problem: str
+    method: str
+    setup: Setup
+    max_points: int
+    max_cpu_seconds: float | None
+
+    @cached_property
+    def setup_id(self) -> str:
+        return digest(self.setup)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    cells: list[Cell]  # by problem, then by method
+    seeds: list[int]
+
+    @property
+    def problems(self) -> list[str]:
+        return list(dict.fromkeys(cell.problem for cell in self.cells))
+
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(cell.method for cell in self.cells))
+
+    @cached_property
+    def text(self) -> str:
+        cells = [{f.name: getattr(cell, f.name) for f in fields(Cell)} for cell in self.cells]
+        return canonical(
+            {"format": FORMAT, "version": VERSION, "cells": cells, "seeds": self.seeds}
+        )
+
+    @staticmethod
+    def parse(text: str) -> "Manifest | None":
+        """None if the text is damaged or no manifest."""
+        try:
+            document = json.loads(text)
+            if document["format"] != FORMAT:
+                return None
+            require_version(document["version"], VERSION)
+            return Manifest([Cell(**cell) for cell in document["cells"]], document["seeds"])
+        except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
+            return None

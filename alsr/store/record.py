@@ -1,0 +1,70 @@
+"""All that is known of one trial. A checkpoint and a result are the same kind of record."""
+
+import math
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from alsr.protocols import Array
+
+
+class Status(StrEnum):
+    """In rising order of precedence, between records that have come equally far."""
+
+    PAUSED = "paused"
+    UNSOLVED = "unsolved"
+    FAILED = "failed"
+    SOLVED = "solved"
+
+
+class Round(NamedTuple):
+    """One query, or the starting ones, and the search that followed."""
+
+    points: int
+    origin: str
+    uncertainty: float
+    formula: str
+    training_error: float
+    validation_error: float
+    evaluations: int
+    sampler_seconds: float
+    cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class Record:
+    setup_id: str
+    seed: int
+    problem: str
+    method: str
+    setup: str  # JSON
+    status: str = Status.PAUSED
+    stop_reason: str = ""
+    error: str = ""
+    formula: str = ""
+    validation_error: float = math.nan
+    evaluations: int = 0
+    cpu_seconds: float = 0.0
+    wall_seconds: float = 0.0
+    attempt: int = 0  # how often a user has asked for a failure to be tried again
+    job: str = ""  # the run of alsr that stored this record
+    written: float = 0.0  # when, in seconds since 1970
+    environment: str = "{}"  # JSON
+    X: Array = field(default_factory=lambda: np.empty((0, 0)))
+    y: Array = field(default_factory=lambda: np.empty(0))
+    rounds: tuple[Round, ...] = ()
+    memory: bytes = b""  # the learner's, as compressed JSON
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """The trial's identity."""
+        return self.setup_id, self.seed
+
+    @property
+    def points(self) -> int:
+        return len(self.y)
+
+    def failed(self, reason: str, error: str) -> "Record":
+        return replace(self, status=Status.FAILED, stop_reason=reason, error=error)
