@@ -1,0 +1,3 @@
+from alsr.cli import main
+
+main()

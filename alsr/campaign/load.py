@@ -1,0 +1,170 @@
+"""Turn a campaign file into a manifest, or refuse it before any work starts."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from alsr.active.judge import describe_judge
+from alsr.active.methods import SAMPLERS, describe_sampler
+from alsr.campaign.schema import CampaignFile, MethodKeys, MethodTable
+from alsr.errors import UserError, located, nearest
+from alsr.learners import LEARNERS, describe_learner
+from alsr.manifest import Cell, Manifest
+from alsr.problems.catalogue import SETS, catalogue, problem_set
+from alsr.problems.feynman_csv import read_feynman_csv
+from alsr.problems.problem import Problem, read_problem
+from alsr.validation import read_text, read_toml, validate
+
+MAX_CELLS = 100_000
+MAX_TRIALS = 10_000_000
+MAX_FROZEN_BYTES = 10**9
+
+_AT_THE_TOP = dict.fromkeys(CampaignFile.model_fields, "to the top, above the first [table]")
+_IN_SETTINGS = {
+    key: "under [settings]" for entry in LEARNERS.values() for key in entry.settings.model_fields
+}
+_Named = TypeVar("_Named", Problem, MethodTable)
+_log = logging.getLogger(__name__)
+
+
+def load_campaign(path: Path) -> Manifest:
+    """From a TOML file, or from the manifest that `alsr submit` froze for its jobs."""
+    with located(path):
+        if path.suffix == ".json":
+            return _load_frozen(path)
+        return resolve_campaign(read_toml(path), path.parent)
+
+
+def _load_frozen(path: Path) -> Manifest:
+    manifest = Manifest.parse(read_text(path, MAX_FROZEN_BYTES))
+    if manifest is None:
+        raise UserError("this is not a campaign. Give a TOML file.")
+    for setup in (cell.setup for cell in manifest.cells):
+        learner, sampler, judge = setup["learner"], setup["sampler"], setup["judge"]
+        frozen = (learner["revision"], sampler["revision"], judge["revision"])
+        if frozen != (
+            LEARNERS[learner["name"]].revision,
+            describe_sampler(sampler["name"])["revision"],
+            describe_judge(judge["name"])["revision"],
+        ):
+            raise UserError("alsr's algorithms have changed since the submission. Submit again.")
+    return manifest
+
+
+def resolve_campaign(document: Mapping[str, Any], folder: Path) -> Manifest:
+    """`folder` is where the document's relative paths start."""
+    file = validate(CampaignFile, document, _IN_SETTINGS)
+    describe_learner(file.learner, file.settings, _AT_THE_TOP)
+    methods = [(method, _describe_method(method)) for method in _methods(file)]
+    problems = _problems(file, folder)
+    seeds = list(dict.fromkeys(file.seeds))
+    if (size := len(problems) * len(methods)) > MAX_CELLS or size * len(seeds) > MAX_TRIALS:
+        raise UserError(
+            f"a campaign holds at most {MAX_CELLS:,} pairs of problem and method, "
+            f"and {MAX_TRIALS:,} trials. Split it."
+        )
+    definitions = {problem.name: problem.definition for problem in problems}
+    cells = [
+        Cell(
+            name,
+            method.name,
+            {"problem": definition, **rest},
+            method.max_points,
+            method.max_cpu_seconds,
+        )
+        for name, definition in definitions.items()
+        for method, rest in methods
+    ]
+    return Manifest(cells, seeds)
+
+
+def _describe_method(method: MethodTable) -> dict[str, Any]:
+    """All of a setup but the problem."""
+    with located(f"method {method.name!r}"):
+        return {
+            "learner": describe_learner(method.learner, method.settings, _AT_THE_TOP),
+            "sampler": describe_sampler(method.sampler, method.ensemble),
+            "judge": describe_judge(method.judge),
+            "noise": method.noise,
+        }
+
+
+def _methods(file: CampaignFile) -> list[MethodTable]:
+    shared = file.model_dump(include=set(MethodKeys.model_fields))
+
+    def read(table: Mapping[str, Any]) -> MethodTable:
+        merged = {**shared, "sampler": table.get("name"), **table}
+        if isinstance(own := table.get("settings", {}), dict):
+            # The shared settings are the shared learner's.
+            merged["settings"] = (file.settings if merged["learner"] == file.learner else {}) | own
+        return validate(MethodTable, merged, _IN_SETTINGS | _AT_THE_TOP)
+
+    own = _read_tables("method", file.method, read)
+
+    def look_up(name: str) -> list[MethodTable]:
+        if name not in own and name not in SAMPLERS:
+            raise UserError(f"unknown method {name!r}. {nearest(name, [*own, *SAMPLERS])}")
+        return [own.get(name) or read({"name": name})]
+
+    return _select("method", file.methods, own, look_up)
+
+
+def _problems(file: CampaignFile, folder: Path) -> list[Problem]:
+    own = _read_tables("problem", file.problem, lambda t: _checked(read_problem(t, _AT_THE_TOP)))
+
+    def look_up(name: str) -> list[Problem]:
+        if name in own:
+            return [own[name]]
+        if name in SETS:
+            return problem_set(name)
+        if name.casefold().endswith((".csv", ".tsv")):
+            return list(_checked_rows(folder / name))
+        if name not in (known := catalogue()):
+            raise UserError(f"unknown problem {name!r}. {nearest(name, [*own, *SETS, *known])}")
+        return [known[name]]
+
+    return _select("problem", file.problems, own, look_up)
+
+
+def _checked(problem: Problem) -> Problem:
+    from alsr.problems.oracle import FormulaOracle  # noqa: PLC0415 - the catalogue needs no Numba
+
+    with located("formula"):
+        FormulaOracle(problem.definition).check()
+    return problem
+
+
+def _checked_rows(path: Path) -> Iterable[Problem]:
+    for problem in read_feynman_csv(path):
+        with located(f"{path}: {problem.name}"):
+            yield _checked(problem)
+
+
+def _read_tables(
+    kind: str, tables: list[dict[str, Any]], read: Callable[[Mapping[str, Any]], _Named]
+) -> dict[str, _Named]:
+    named: dict[str, _Named] = {}
+    for number, table in enumerate(tables, start=1):
+        with located(f"{kind} {table.get('name', number)!r}"):
+            item = read(table)
+            if named.setdefault(item.name, item) is not item:
+                raise UserError(f"two [[{kind}]] tables have this name. Rename one.", ("name",))
+    return named
+
+
+def _select(
+    kind: str, names: list[str], own: dict[str, _Named], look_up: Callable[[str], list[_Named]]
+) -> list[_Named]:
+    """The named items, or all of the file's own if none is named."""
+    chosen: dict[str, _Named] = {}
+    with located(f"{kind}s"):
+        for name in names or own:
+            for item in look_up(name):
+                if chosen.setdefault(item.name, item) != item:
+                    raise UserError(f"two different {kind}s are named {item.name!r}. Rename one.")
+        if not chosen:
+            raise UserError(f"name at least one, or add a [[{kind}]] table.")
+    for name in own.keys() - chosen.keys():
+        _log.warning("The %s %r is defined, but `%ss` leaves it out.", kind, name, kind)
+    return list(chosen.values())

@@ -1,0 +1,57 @@
+"""The keys of a campaign file."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from alsr.active.loop import STARTING_POINTS
+from alsr.learners import DEFAULT_LEARNER
+from alsr.validation import Schema
+
+MAX_SEEDS = 1_000_000
+MAX_POINTS = 100_000
+
+
+def _count_as_list(seeds: Any) -> Any:
+    if isinstance(seeds, list):
+        return seeds
+    if type(seeds) is not int or not 1 <= seeds <= MAX_SEEDS:
+        raise ValueError(f"give a count from 1 to {MAX_SEEDS:,}, or a list such as [0, 7].")
+    return list(range(seeds))
+
+
+def _name_as_list(names: Any) -> Any:
+    return [names] if isinstance(names, str) else names
+
+
+Seeds = Annotated[
+    list[Annotated[int, Field(ge=0, lt=2**63)]],
+    Field(min_length=1, max_length=MAX_SEEDS),
+    BeforeValidator(_count_as_list),
+]
+Names = Annotated[list[str], BeforeValidator(_name_as_list)]
+
+
+class MethodKeys(Schema):
+    """What the top of the file sets for all methods, and a [[method]] table for its own."""
+
+    learner: str = DEFAULT_LEARNER
+    settings: dict[str, Any] = {}
+    ensemble: Literal["clusters", "first-k"] = "clusters"
+    judge: Literal["best", "any"] = "best"
+    noise: float = Field(0.0, ge=0, le=0)
+    max_points: int = Field(1000, ge=STARTING_POINTS, le=MAX_POINTS)
+    max_cpu_seconds: float | None = Field(None, gt=0)
+
+
+class MethodTable(MethodKeys):
+    name: str = Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
+    sampler: str
+
+
+class CampaignFile(MethodKeys):
+    problems: Names = []
+    methods: Names = []
+    seeds: Seeds = [0]
+    problem: list[dict[str, Any]] = []
+    method: list[dict[str, Any]] = []

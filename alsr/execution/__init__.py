@@ -1,0 +1,1 @@
+"""Run a campaign: on local processes, over MPI, or through Slurm."""

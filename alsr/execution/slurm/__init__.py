@@ -1,0 +1,1 @@
+"""Submit campaigns to Slurm, and keep them going there."""
