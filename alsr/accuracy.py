@@ -21,3 +21,11 @@ def relative_errors(predictions: Array, y: Array) -> Array:
 def is_constant(y: Array) -> bool:
     """True if y varies by no more than rounding would make it."""
     return bool(np.ptp(y / (np.abs(y).max() or 1.0)) <= 2.0**-49)
+
+
+def root_mean_square(values: Array) -> float:
+    """Infinite if any value is not finite. No square overflows."""
+    largest = np.abs(values).max()
+    if not 0 < largest < np.inf:
+        return 0.0 if largest == 0 else np.inf
+    return float(largest * np.sqrt(np.square(values / largest).mean()))

@@ -34,7 +34,7 @@ def require_version(found: Any, supported: int) -> None:
 class Cell:
     """One problem under one method. With a seed, it is a trial.
 
-    The setup and the seed are the trial's identity. Names and caps stay outside it.
+    The setup and the seed are the trial's identity. Names, caps and paths stay outside it.
     """
 
     problem: str
@@ -42,6 +42,7 @@ class Cell:
     setup: Setup
     max_points: int
     max_cpu_seconds: float | None
+    sources: dict[str, Any]  # where the user's functions and data are
 
     @cached_property
     def setup_id(self) -> str:

@@ -1,7 +1,7 @@
 """What learners and samplers know of each other. `X` is always (rows, variables)."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,19 @@ Streams = Callable[[int], np.random.Generator]  # an island's number to its rand
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
+
+
+class Rows(NamedTuple):
+    """What a learner learns from. All values are finite."""
+
+    X: Array
+    y: Array
+    weights: Array | None = None  # the inverse of each response's standard error
+    tolerance: float = 0.0  # a root mean square error that no model should try to get below
+
+    def take(self, rows: Array) -> "Rows":
+        weights = None if self.weights is None else self.weights[rows]
+        return Rows(self.X[rows], self.y[rows], weights, self.tolerance)
 
 
 class Interrupted(Exception):
@@ -36,12 +49,27 @@ class Models(Protocol):
     def best(self) -> int:
         """The index of the one model that the learner names."""
 
+    @property
+    def bits(self) -> Array:
+        """Each model's description length. One more bit makes a model half as plausible."""
+
+    @property
+    def knee(self) -> float:
+        """Errors count in proportion to the response where that is larger than this."""
+
+    @property
+    def always_has_intercept(self) -> bool:
+        """True if each formula ends in a constant term that the learner cannot leave out."""
+
     def __len__(self) -> int: ...
 
     def predict(self, X: Array) -> Array:
         """As (models, rows)."""
 
     def take(self, indices: Sequence[int]) -> "Models": ...
+
+    def structure(self, index: int) -> Sequence[int]:
+        """The same for two models that differ only in their constants."""
 
     def formula(self, index: int, names: Sequence[str]) -> str: ...
 
@@ -50,9 +78,9 @@ class Learner(Protocol):
     """Holds settings only, so that a checkpoint needs nothing but the memory and the data."""
 
     def search(
-        self, memory: Memory, X: Array, y: Array, streams: Streams, threads: Threads
+        self, memory: Memory, rows: Rows, streams: Streams, threads: Threads
     ) -> tuple[Memory, int]:
         """Run one round. Gives the new memory and the number of candidates scored."""
 
-    def models(self, memory: Memory, X: Array, y: Array) -> Models:
+    def models(self, memory: Memory, rows: Rows) -> Models:
         """The models that `search` left in this memory for this data."""

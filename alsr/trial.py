@@ -1,173 +1,174 @@
 """One trial: the ask/tell loop between an oracle and a judge."""
 
 import dataclasses
-import functools
 import json
 import math
 import time
 import zlib
-from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
 from alsr.accuracy import relative_errors
-from alsr.active import samplers
-from alsr.active.judge import Judge, Verdict
-from alsr.active.loop import STARTING_POINTS, Loop
-from alsr.active.methods import make_sampler
+from alsr.active.domain import Exhausted
+from alsr.active.judge import Verdict, no_verdict
+from alsr.active.loop import STARTING_POINTS
+from alsr.experiment import make_experiment
 from alsr.gp.islands import IslandThreads
-from alsr.learners import make_learner
-from alsr.manifest import Cell, Setup, canonical, digest
-from alsr.problems.oracle import FormulaOracle
-from alsr.protocols import Interrupted
-from alsr.space import Space, Variable
-from alsr.store.record import Record, Round, Status
-from alsr.streams import Purpose, Seed
+from alsr.manifest import Cell, canonical
+from alsr.protocols import Array, Interrupted
+from alsr.store.record import Query, Record, Round, Status
 
 # A checkpoint is due once the trial has run a quarter longer than at the last one, within these.
 MIN_CHECKPOINT_SECONDS = 2.0
 MAX_CHECKPOINT_SECONDS = 60.0
+MAX_FAILED_QUERIES = 10  # in a row, of a paid oracle
 
 
-def run_trial(
-    cell: Cell, start: Record, threads: IslandThreads, checkpoint: Callable[[Record], None]
-) -> Record:
+class Checkpoint(Protocol):
+    def __call__(self, record: Record, wait: bool) -> None:
+        """With `wait`, it returns only when the record is on disk."""
+
+
+def run_trial(cell: Cell, start: Record, threads: IslandThreads, checkpoint: Checkpoint) -> Record:
     """Continue from `start` until the trial ends, fails or is interrupted."""
     trial = None
     try:
-        trial = _Trial(cell, start, threads)
-        saved = trial.wall_seconds
-        while not (ending := trial.ending()):
-            pause = np.clip(saved / 4, MIN_CHECKPOINT_SECONDS, MAX_CHECKPOINT_SECONDS)
-            if trial.wall_seconds > saved + pause:
-                checkpoint(trial.record())
-                saved = trial.wall_seconds
-            trial.play_round()
-        status, reason = ending
-        return dataclasses.replace(trial.record(), status=status, stop_reason=reason)
+        trial = _Trial(cell, start, threads, checkpoint)
+        return trial.run()
     except Interrupted:
         return trial.record() if trial else start
     except Exception as error:  # noqa: BLE001 - one trial's fault must not end the others
-        return (trial.record() if trial else start).failed(
-            "error", f"{type(error).__name__}: {error}"
-        )
+        reason = f"{type(error).__name__}: {error}"
+        return (trial.record() if trial else start).failed("error", reason)
 
 
 class _Trial:
-    """Its attributes change only when a round is complete, so it can be recorded at any time."""
+    """`record` holds at any moment: its rounds and state change only when a round is complete."""
 
-    def __init__(self, cell: Cell, start: Record, threads: IslandThreads) -> None:
-        self.cell, self.start, self.threads = cell, start, threads
-        setup = cell.setup
-        _warm_up(setup["learner"]["name"], setup["sampler"]["name"])
+    def __init__(
+        self, cell: Cell, start: Record, threads: IslandThreads, checkpoint: Checkpoint
+    ) -> None:
+        self.cell, self.start, self.threads, self.checkpoint = cell, start, threads, checkpoint
+        self.experiment = make_experiment(cell, start.seed, threads.stop)
+        self.loop = self.experiment.loop
+        self.stops_when_confident = cell.setup["stop"] == "confident"
         self._cpu_origin = threads.cpu_clock() - start.cpu_seconds
         self._wall_origin = time.monotonic() - start.wall_seconds
         self.cpu_seconds, self.wall_seconds = start.cpu_seconds, start.wall_seconds
-        self.rounds = list(start.rounds)
-        self.memory = json.loads(zlib.decompress(start.memory)) if start.memory else None
-        self.formula, self.error, self.solved = start.formula, start.validation_error, False
-
-        seed = Seed(int(digest(setup["problem"]), 16), start.seed)
-        self.oracle = FormulaOracle(setup["problem"])
-        space = self.oracle.space
-        self.judge = Judge(
-            seed.stream(Purpose.VALIDATE), setup["judge"]["name"], space, self.oracle
-        )
-        self.loop = Loop(
-            space, make_learner(setup["learner"]), make_sampler(setup["sampler"]), seed
-        )
-        self.loop.tell(start.X.reshape(-1, len(space)), start.y)
-        self.loop.restore(self.memory)
+        self.rounds, self.solved = list(start.rounds), False
+        self.queries = list(start.queries)  # paid answers may be ahead of the rounds
+        self._first_query_here = len(self.queries)
+        self.state = json.loads(zlib.decompress(start.memory)) if start.memory else None
+        if self.state:
+            known = self.queries[: self.points]
+            self.loop.tell(
+                np.array([q.point for q in known]), np.array([q.response for q in known])
+            )
+            self.loop.restore(self.state)
 
     @property
     def points(self) -> int:
         return self.rounds[-1].points if self.rounds else 0
 
-    def ending(self) -> tuple[Status, str] | None:
-        if self.solved:
-            return Status.SOLVED, "solved"
-        if self.points >= self.cell.max_points:
-            return Status.UNSOLVED, "max_points"
-        if self.rounds and self.cpu_seconds >= (self.cell.max_cpu_seconds or math.inf):
-            return Status.UNSOLVED, "max_cpu_seconds"
-        return None
+    def run(self) -> Record:
+        saved = self.wall_seconds
+        while not (reason := self._reason_to_stop()):
+            pause = np.clip(saved / 4, MIN_CHECKPOINT_SECONDS, MAX_CHECKPOINT_SECONDS)
+            if self.wall_seconds > saved + pause:
+                self.checkpoint(self.record(), wait=False)
+                saved = self.wall_seconds
+            try:
+                self._play_round()
+            except Exhausted:
+                return self._end("exhausted")
+        return self._end(reason)
 
-    def play_round(self) -> None:
-        if self.threads.stop[0]:
-            raise Interrupted
+    def _reason_to_stop(self) -> str | None:
+        if self.solved:
+            return "solved"
+        if self.stops_when_confident and self.rounds and self.rounds[-1].confident:
+            return "confident"
+        if self.points >= self.cell.max_points:
+            return "max_points"
+        is_spent = self.cpu_seconds >= (self.cell.max_cpu_seconds or math.inf)
+        return (
+            "max_cpu_seconds"
+            if is_spent and self.rounds and self.points == len(self.queries)
+            else None
+        )
+
+    def _end(self, reason: str) -> Record:
+        record, solved = self.record(), self.solved
+        if self.stops_when_confident and self.loop.models:
+            verdict = self.experiment.judge(self.loop.models)
+            solved = reason == "confident" and (verdict.solved or not self.experiment.has_judge)
+            record = dataclasses.replace(record, validation_error=float(verdict.error))
+        status = Status.SOLVED if solved else Status.UNSOLVED
+        memory = b"" if solved else record.memory
+        return dataclasses.replace(record, status=status, stop_reason=reason, memory=memory)
+
+    def _answer(self, point: Array) -> Query:
+        index = len(self.loop.asked)
+        if index == len(self.queries):
+            self.queries.append(Query(tuple(point.tolist()), *self.experiment.oracle(point, index)))
+            if self.experiment.is_paid:
+                self.checkpoint(self.record(), wait=True)
+                latest = self.queries[self._first_query_here :][-MAX_FAILED_QUERIES:]
+                if sum(bool(query.failure) for query in latest) == MAX_FAILED_QUERIES:
+                    raise RuntimeError(
+                        f"{len(latest)} queries failed in a row: {latest[-1].failure}"
+                    )
+        return self.queries[index]
+
+    def _play_round(self) -> None:
         loop, clock = self.loop, self.threads.cpu_clock
         began = clock()
         for _ in range(max(STARTING_POINTS - self.points, 1)):
+            if self.threads.stop[0]:
+                raise Interrupted
             proposal = loop.ask()
             sampler_seconds = clock() - began
-            loop.tell(proposal.point[None], self.oracle(proposal.point[None]))
+            query = self._answer(proposal.point)
+            loop.tell(np.array([query.point]), np.array([query.response]))
         evaluations = loop.learn(self.threads)
 
         verdict, formula, training_error = Verdict(False, 0, math.nan), "", math.nan
         if models := loop.models:
-            X, y = loop.training_set
-            verdict = self.judge(models)
-            formula = models.formula(verdict.model, loop.space.names)
-            training_error = relative_errors(models.predict(X)[verdict.model], y).item()
-
-        self.memory, self.formula = loop.memory, formula
-        self.solved, self.error = verdict.solved, float(verdict.error)
-        self.rounds.append(
-            Round(
-                points=len(loop.asked),
-                origin=proposal.origin,
-                uncertainty=float(proposal.uncertainty),
-                formula=formula,
-                training_error=training_error,
-                validation_error=self.error,
-                evaluations=evaluations,
-                sampler_seconds=sampler_seconds,
-                cpu_seconds=clock() - began,
-            )
+            X, y, *_ = loop.rows
+            verdict = (no_verdict if self.stops_when_confident else self.experiment.judge)(models)
+            formula = models.formula(verdict.model, loop.domain.space.names)
+            training_error = relative_errors(models.take([verdict.model]).predict(X), y).item()
+        played = Round(
+            points=len(loop.asked),
+            origin=proposal.origin,
+            uncertainty=float(proposal.uncertainty),
+            formula=formula,
+            training_error=training_error,
+            validation_error=float(verdict.error),
+            confident=loop.is_confident,
+            evaluations=evaluations,
+            sampler_seconds=sampler_seconds,
+            cpu_seconds=clock() - began,
         )
+        self.rounds.append(played)
+        self.state, self.solved = loop.state, verdict.solved
         self.cpu_seconds = clock() - self._cpu_origin
         self.wall_seconds = time.monotonic() - self._wall_origin
 
     def record(self) -> Record:
+        last = self.rounds[-1] if self.rounds else None
         return dataclasses.replace(
             self.start,
             status=Status.PAUSED,
             stop_reason="",
-            formula=self.formula,
-            validation_error=self.error,
-            evaluations=sum(round_.evaluations for round_ in self.rounds),
+            formula=last.formula if last else "",
+            validation_error=last.validation_error if last else math.nan,
+            confident=bool(last and last.confident),
+            evaluations=sum(played.evaluations for played in self.rounds),
             cpu_seconds=self.cpu_seconds,
             wall_seconds=self.wall_seconds,
-            X=self.loop.asked[: self.points],
-            y=self.loop.answers[: self.points],
+            queries=tuple(self.queries[: None if self.experiment.is_paid else self.points]),
             rounds=tuple(self.rounds),
-            memory=b"" if self.solved else zlib.compress(canonical(self.memory).encode(), 1),
+            memory=zlib.compress(canonical(self.state).encode(), 1) if self.state else b"",
         )
-
-
-def time_one_round(setup: Setup, rows: int) -> float:
-    """The CPU seconds of one search on this many uniform points."""
-    _warm_up(setup["learner"]["name"], "uniform")
-    oracle, threads = FormulaOracle(setup["problem"]), IslandThreads()
-    loop = Loop(oracle.space, make_learner(setup["learner"]), samplers.uniform, Seed(0, 0))
-    X = oracle.space.uniform(loop.seed.stream(Purpose.START), rows)
-    loop.tell(X, oracle(X))
-    began = threads.cpu_clock()
-    loop.learn(threads)
-    return threads.cpu_clock() - began
-
-
-@functools.cache
-def _warm_up(learner: str, sampler: str) -> None:
-    """Compile and import on a toy problem, so that no trial's clock counts it."""
-    space = Space((Variable("x", 1, 2),))
-    loop = Loop(
-        space,
-        make_learner({"name": learner, "settings": {"population": 30, "generations": 1}}),
-        make_sampler({"name": sampler, "settings": {}}),
-        Seed(0, 0),
-    )
-    X = np.linspace(1, 2, 12)[:, None]
-    loop.tell(X, X[:, 0] ** X[:, 0])
-    loop.learn(IslandThreads())
-    loop.ask()

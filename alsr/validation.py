@@ -1,11 +1,15 @@
 """Check what users write against a schema, and say which field is wrong and how to mend it."""
 
+import contextlib
+import json
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from bs4.dammit import UnicodeDammit
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from alsr.errors import UserError, located, nearest
 
@@ -18,40 +22,65 @@ class Schema(BaseModel):
     )
 
 
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+
 _Schema = TypeVar("_Schema", bound=Schema)
 MAX_TOML_BYTES = 20_000_000
+MAX_JSON_BYTES = 500_000_000
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            content = b"" if too_large else file.read(-1 if path.is_file() else limit + 1)
+    except OSError as error:
+        raise UserError(f"cannot read the file ({error.strerror}). Check the path.") from None
+    if too_large or len(content) > limit:
+        raise UserError(f"the file is over the limit of {limit:,} bytes. Split it.")
+    return content
+
+
+def decode_text(content: bytes) -> str:
+    """A file as a person saved it, with its lines ending in a line feed."""
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise UserError("this is not a text file. Save it as UTF-8 text.")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A file that a person wrote."""
-    try:
-        if path.stat().st_size > limit:
-            raise UserError(f"the file is over the limit of {limit:,} bytes. Split it.")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError("the file is not UTF-8 text. Save it as UTF-8.") from None
-    except OSError as error:
-        raise UserError(f"cannot read the file ({error.strerror}). Check the path.") from None
+    return decode_text(read_bytes(path, limit))
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_TOML_BYTES)
     try:
-        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise UserError(
             f"not valid TOML: {error}. Quote text, use a decimal point, and give each key once."
         ) from None
 
 
+def read_json(path: Path, format_name: str, description: str) -> dict[str, Any]:
+    """One of our own files, whose `format` key says what it is."""
+    text = read_text(path, MAX_JSON_BYTES)
+    with contextlib.suppress(ValueError, RecursionError):
+        document = json.loads(text)
+        if isinstance(document, dict) and document.get("format") == format_name:
+            return document
+    raise UserError(f"this is not {description}.")
+
+
 def validate(
     schema: type[_Schema], table: Mapping[str, Any], misplaced: Mapping[str, str] | None = None
 ) -> _Schema:
-    """`misplaced` gives, for keys that belong in another table, where that is."""
+    """`misplaced` gives the remedy for each key that belongs in another table."""
     for key in table:
         if key not in schema.model_fields:
             with located(key):
-                home = (misplaced or {}).get(key)
-                remedy = f"Move it {home}." if home else nearest(key, schema.model_fields)
+                remedy = (misplaced or {}).get(key) or nearest(key, schema.model_fields)
                 raise UserError(f"unknown key. {remedy}")
     try:
         return schema.model_validate(table)

@@ -5,25 +5,22 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from alsr.active.judge import describe_judge
-from alsr.active.methods import SAMPLERS, describe_sampler
-from alsr.campaign.schema import CampaignFile, MethodKeys, MethodTable
+from alsr.active.methods import DEFAULT_SAMPLER, SAMPLERS, UNCERTAINTY_SAMPLER
+from alsr.campaign.cells import Method, check_revisions
+from alsr.campaign.schema import AT_THE_TOP, IN_SETTINGS, CampaignFile, MethodKeys, MethodTable
 from alsr.errors import UserError, located, nearest
-from alsr.learners import LEARNERS, describe_learner
-from alsr.manifest import Cell, Manifest
+from alsr.learners import describe_learner
+from alsr.manifest import Manifest
 from alsr.problems.catalogue import SETS, catalogue, problem_set
 from alsr.problems.feynman_csv import read_feynman_csv
 from alsr.problems.problem import Problem, read_problem
+from alsr.problems.real import KINDS, read_real_problem
 from alsr.validation import read_text, read_toml, validate
 
 MAX_CELLS = 100_000
 MAX_TRIALS = 10_000_000
 MAX_FROZEN_BYTES = 10**9
 
-_AT_THE_TOP = dict.fromkeys(CampaignFile.model_fields, "to the top, above the first [table]")
-_IN_SETTINGS = {
-    key: "under [settings]" for entry in LEARNERS.values() for key in entry.settings.model_fields
-}
 _Named = TypeVar("_Named", Problem, MethodTable)
 _log = logging.getLogger(__name__)
 
@@ -31,32 +28,20 @@ _log = logging.getLogger(__name__)
 def load_campaign(path: Path) -> Manifest:
     """From a TOML file, or from the manifest that `alsr submit` froze for its jobs."""
     with located(path):
-        if path.suffix == ".json":
-            return _load_frozen(path)
-        return resolve_campaign(read_toml(path), path.parent)
-
-
-def _load_frozen(path: Path) -> Manifest:
-    manifest = Manifest.parse(read_text(path, MAX_FROZEN_BYTES))
-    if manifest is None:
-        raise UserError("this is not a campaign. Give a TOML file.")
-    for setup in (cell.setup for cell in manifest.cells):
-        learner, sampler, judge = setup["learner"], setup["sampler"], setup["judge"]
-        frozen = (learner["revision"], sampler["revision"], judge["revision"])
-        if frozen != (
-            LEARNERS[learner["name"]].revision,
-            describe_sampler(sampler["name"])["revision"],
-            describe_judge(judge["name"])["revision"],
-        ):
-            raise UserError("alsr's algorithms have changed since the submission. Submit again.")
-    return manifest
+        if path.suffix != ".json":
+            return resolve_campaign(read_toml(path), path.parent)
+        if (manifest := Manifest.parse(read_text(path, MAX_FROZEN_BYTES))) is None:
+            raise UserError("this is not a campaign. Give a TOML file.")
+        for cell in manifest.cells:
+            check_revisions(cell)
+        return manifest
 
 
 def resolve_campaign(document: Mapping[str, Any], folder: Path) -> Manifest:
     """`folder` is where the document's relative paths start."""
-    file = validate(CampaignFile, document, _IN_SETTINGS)
-    describe_learner(file.learner, file.settings, _AT_THE_TOP)
-    methods = [(method, _describe_method(method)) for method in _methods(file)]
+    file = validate(CampaignFile, document, IN_SETTINGS)
+    describe_learner(file.learner, file.settings, AT_THE_TOP)
+    methods = [Method(table, folder) for table in _methods(file)]
     problems = _problems(file, folder)
     seeds = list(dict.fromkeys(file.seeds))
     if (size := len(problems) * len(methods)) > MAX_CELLS or size * len(seeds) > MAX_TRIALS:
@@ -64,41 +49,19 @@ def resolve_campaign(document: Mapping[str, Any], folder: Path) -> Manifest:
             f"a campaign holds at most {MAX_CELLS:,} pairs of problem and method, "
             f"and {MAX_TRIALS:,} trials. Split it."
         )
-    definitions = {problem.name: problem.definition for problem in problems}
-    cells = [
-        Cell(
-            name,
-            method.name,
-            {"problem": definition, **rest},
-            method.max_points,
-            method.max_cpu_seconds,
-        )
-        for name, definition in definitions.items()
-        for method, rest in methods
-    ]
-    return Manifest(cells, seeds)
-
-
-def _describe_method(method: MethodTable) -> dict[str, Any]:
-    """All of a setup but the problem."""
-    with located(f"method {method.name!r}"):
-        return {
-            "learner": describe_learner(method.learner, method.settings, _AT_THE_TOP),
-            "sampler": describe_sampler(method.sampler, method.ensemble),
-            "judge": describe_judge(method.judge),
-            "noise": method.noise,
-        }
+    return Manifest([method.cell(problem) for problem in problems for method in methods], seeds)
 
 
 def _methods(file: CampaignFile) -> list[MethodTable]:
     shared = file.model_dump(include=set(MethodKeys.model_fields))
 
     def read(table: Mapping[str, Any]) -> MethodTable:
-        merged = {**shared, "sampler": table.get("name"), **table}
+        sampler = UNCERTAINTY_SAMPLER if "uncertainty" in table else table.get("name")
+        merged = {**shared, "sampler": sampler, **table}
         if isinstance(own := table.get("settings", {}), dict):
             # The shared settings are the shared learner's.
             merged["settings"] = (file.settings if merged["learner"] == file.learner else {}) | own
-        return validate(MethodTable, merged, _IN_SETTINGS | _AT_THE_TOP)
+        return validate(MethodTable, merged, IN_SETTINGS | AT_THE_TOP)
 
     own = _read_tables("method", file.method, read)
 
@@ -107,11 +70,17 @@ def _methods(file: CampaignFile) -> list[MethodTable]:
             raise UserError(f"unknown method {name!r}. {nearest(name, [*own, *SAMPLERS])}")
         return [own.get(name) or read({"name": name})]
 
-    return _select("method", file.methods, own, look_up)
+    is_unsaid = not own and "methods" not in file.model_fields_set
+    return _select("method", [DEFAULT_SAMPLER] if is_unsaid else file.methods, own, look_up)
 
 
 def _problems(file: CampaignFile, folder: Path) -> list[Problem]:
-    own = _read_tables("problem", file.problem, lambda t: _checked(read_problem(t, _AT_THE_TOP)))
+    def read(table: Mapping[str, Any]) -> Problem:
+        if table.keys() & KINDS:
+            return _checked(read_real_problem(table, folder, AT_THE_TOP))
+        return _checked(read_problem(table, AT_THE_TOP))
+
+    own = _read_tables("problem", file.problem, read)
 
     def look_up(name: str) -> list[Problem]:
         if name in own:
@@ -128,10 +97,11 @@ def _problems(file: CampaignFile, folder: Path) -> list[Problem]:
 
 
 def _checked(problem: Problem) -> Problem:
-    from alsr.problems.oracle import FormulaOracle  # noqa: PLC0415 - the catalogue needs no Numba
+    if problem.formula:
+        from alsr.problems.oracle import Formula  # noqa: PLC0415 - the catalogue needs no Numba
 
-    with located("formula"):
-        FormulaOracle(problem.definition).check()
+        with located("formula"):
+            Formula(problem.definition).check()
     return problem
 
 

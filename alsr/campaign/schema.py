@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from alsr.active.loop import STARTING_POINTS
-from alsr.learners import DEFAULT_LEARNER
-from alsr.validation import Schema
+from alsr.learners import DEFAULT_LEARNER, LEARNERS
+from alsr.validation import Name, Schema
 
 MAX_SEEDS = 1_000_000
 MAX_POINTS = 100_000
@@ -39,14 +39,16 @@ class MethodKeys(Schema):
     settings: dict[str, Any] = {}
     ensemble: Literal["clusters", "first-k"] = "clusters"
     judge: Literal["best", "any"] = "best"
-    noise: float = Field(0.0, ge=0, le=0)
+    noise: float = Field(0.0, ge=0, le=100)
+    stop: Literal["solved", "confident"] = "solved"
     max_points: int = Field(1000, ge=STARTING_POINTS, le=MAX_POINTS)
     max_cpu_seconds: float | None = Field(None, gt=0)
 
 
 class MethodTable(MethodKeys):
-    name: str = Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
+    name: Name
     sampler: str
+    uncertainty: str | None = None
 
 
 class CampaignFile(MethodKeys):
@@ -55,3 +57,12 @@ class CampaignFile(MethodKeys):
     seeds: Seeds = [0]
     problem: list[dict[str, Any]] = []
     method: list[dict[str, Any]] = []
+
+
+# The remedies for keys that stand in the wrong table.
+AT_THE_TOP = dict.fromkeys(CampaignFile.model_fields, "Move it above the first [table].")
+IN_SETTINGS = {
+    key: "Move it under [settings]."
+    for entry in LEARNERS.values()
+    for key in entry.settings.model_fields
+}

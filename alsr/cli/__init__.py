@@ -16,6 +16,10 @@ BAD_INPUT = 2
 
 # name: (module, summary). A command without a summary is for our batch scripts.
 _COMMANDS = {
+    "fit": ("fit", "Find the formula behind a table of measurements."),
+    "suggest": ("suggest", "Say what to measure next."),
+    "predict": ("predict", "Apply a saved model to a table."),
+    "show": ("predict", "Print a saved model for SymPy, LaTeX or NumPy."),
     "run": ("run", "Run or resume a campaign, on local processes or under mpiexec or srun."),
     "submit": ("cluster", "Submit a campaign to Slurm."),
     "estimate": ("estimate", "Estimate a campaign's core-hours, wall time and disk."),

@@ -21,9 +21,8 @@ from alsr.store.writer import Store
 
 EXPORTED = (
     *("problem", "method", "seed", "status", "stop_reason", "points", "formula", "evaluations"),
-    *("cpu_seconds", "wall_seconds", "validation_error", "error", "setup_id"),
+    *("cpu_seconds", "wall_seconds", "validation_error", "confident", "error", "setup_id"),
 )
-_STARTS_A_SPREADSHEET_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 @click.command()
@@ -99,10 +98,7 @@ def _write_csv(file: TextIO, trials: Table) -> None:
         if values.dtype.kind in "OS":
             # Brackets leave a formula readable by SymPy, where a quote would not.
             guard = "({})" if name == "formula" else "'{}"
-            cells = [
-                guard.format(cell) if cell.startswith(_STARTS_A_SPREADSHEET_FORMULA) else cell
-                for cell in map(bytes.decode, cells)
-            ]
+            cells = [text.for_spreadsheet(cell.decode(), guard) for cell in cells]
         columns.append(cells)
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(trials)

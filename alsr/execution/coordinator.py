@@ -18,6 +18,7 @@ from alsr.execution.messages import (
     Pause,
     Ready,
     Signalled,
+    Stored,
     Task,
 )
 from alsr.execution.queue import TrialQueue
@@ -103,6 +104,12 @@ class Coordinator:
         events = self.crew.poll(TICK_SECONDS)
         for number, event in events:
             self._handle(self._workers.setdefault(number, _Worker()), event)
+        urgent = [(n, e.record) for n, e in events if isinstance(e, Checkpoint) and e.is_urgent]
+        if urgent:
+            self._commit()
+        for number, record in urgent:
+            if record.key in self._workers[number].running:
+                self.crew.send(number, Stored(record.key))
         return {number for number, _ in events}
 
     def _commit(self) -> None:

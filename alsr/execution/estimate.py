@@ -2,18 +2,20 @@
 
 import dataclasses
 import functools
+import json
 from dataclasses import dataclass
 
 import numpy as np
 
 from alsr.errors import UserError
 from alsr.execution.forecast import mean_seconds
+from alsr.gp.islands import IslandThreads
+from alsr.learners import make_learner, toy_rows, warm_up
 from alsr.manifest import Manifest, canonical
 from alsr.protocols import Array
 from alsr.store.ledger import Ledger
 from alsr.store.reader import Reader
 from alsr.store.record import Status
-from alsr.trial import time_one_round
 
 PILOT_TRIALS = 24  # a small campaign's pilot takes further seeds, up to this many trials
 # A trial's and a round's fixed-size columns and the headers of their texts, from the layout.
@@ -94,16 +96,27 @@ def _at_the_caps(ledger: Ledger, unfinished: Array) -> tuple[Array, Array]:
     A round's cost is taken to grow linearly with the rows, up to that of one timed at the cap.
     """
     points, seconds = ledger.points.astype(float), ledger.cpu_seconds.copy()
-    setups = {canonical(cell.setup["learner"]): cell.setup for cell in ledger.manifest.cells}
-    timed = functools.cache(lambda learner, rows: time_one_round(setups[learner], rows))
     for number in np.flatnonzero(unfinished.any(axis=1)):
         cell, seeds = ledger.manifest.cells[number], unfinished[number]
         spent, used = seconds[number, seeds], points[number, seeds]
         so_far = spent / np.maximum(used - 2, 1)
-        at_cap = timed(canonical(cell.setup["learner"]), cell.max_points)
+        variables = len(cell.setup["problem"]["variables"])
+        at_cap = _time_one_round(canonical(cell.setup["learner"]), cell.max_points, variables)
         per_round = so_far + (used / cell.max_points + 1) / 2 * np.maximum(at_cap - so_far, 0)
         affordable = np.maximum((cell.max_cpu_seconds or np.inf) - spent, 0) / per_round
         rounds = np.clip(cell.max_points - used, 0, affordable)
         points[number, seeds] += rounds
         seconds[number, seeds] += rounds * per_round
     return points, seconds
+
+
+@functools.cache
+def _time_one_round(described: str, rows: int, variables: int) -> float:
+    """The CPU seconds of one search. `described` is the learner's part of a setup, as JSON."""
+    description = json.loads(described)
+    description["settings"]["formulas"] = []
+    warm_up(description["name"])
+    learner, threads = make_learner(description, []), IslandThreads()
+    began = threads.cpu_clock()
+    learner.search(None, toy_rows(rows, min(variables, 20)), np.random.default_rng, threads)
+    return threads.cpu_clock() - began

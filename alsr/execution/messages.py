@@ -21,6 +21,13 @@ class Pause:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """This trial's urgent checkpoint is on disk."""
+
+    key: tuple[str, int]
+
+
+@dataclass(frozen=True)
 class Ready:
     """A worker has started, or started again."""
 
@@ -31,6 +38,7 @@ class Ready:
 @dataclass(frozen=True)
 class Checkpoint:
     record: Record
+    is_urgent: bool  # the trial waits for `Stored`
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class Signalled:
     number: int
 
 
-Command = Task | Pause
+Command = Task | Pause | Stored
 Event = Ready | Checkpoint | Finished | Died | Signalled
 
 

@@ -51,3 +51,10 @@ def blocking_stop_signals() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, previous)
+
+
+def disregard_stop_signals() -> None:
+    """Lift an inherited block, so that the programs this process starts can be stopped as usual."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)

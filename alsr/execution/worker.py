@@ -14,8 +14,10 @@ from multiprocessing.connection import Connection
 
 from alsr.execution.environment import describe_environment
 from alsr.execution.machine import slots_for
-from alsr.execution.messages import Checkpoint, Event, Finished, Pause, Ready, Task
+from alsr.execution.messages import Checkpoint, Event, Finished, Pause, Ready, Stored, Task
+from alsr.execution.signals import disregard_stop_signals
 from alsr.gp.islands import IslandThreads, make_stop_flag
+from alsr.store.record import Record
 from alsr.trial import run_trial
 
 
@@ -26,6 +28,7 @@ def serve(connection: Connection, threads: int) -> None:
     islands = ThreadPoolExecutor(threads) if threads > 1 else None
     trials = ThreadPoolExecutor(slots_for(threads))
     sending = threading.Lock()
+    waiting: dict[tuple[str, int], threading.Event] = {}
 
     def send(event: Event) -> None:
         with sending:
@@ -34,11 +37,18 @@ def serve(connection: Connection, threads: int) -> None:
             except OSError:
                 os._exit(0)  # the parent is gone
 
+    def checkpoint(record: Record, wait: bool) -> None:
+        if wait:
+            stored = waiting[record.key] = threading.Event()
+        send(Checkpoint(record, is_urgent=wait))
+        if wait:
+            stored.wait()
+
     def run(task: Task) -> None:
         try:
             start = dataclasses.replace(task.start, environment=environment)
             own = IslandThreads(islands, stop)
-            send(Finished(run_trial(task.cell, start, own, lambda saved: send(Checkpoint(saved)))))
+            send(Finished(run_trial(task.cell, start, own, checkpoint)))
         except BaseException:  # noqa: BLE001 - the pool would swallow it, and the run would hang
             traceback.print_exc()
             os._exit(1)
@@ -51,11 +61,14 @@ def serve(connection: Connection, threads: int) -> None:
             os._exit(0)  # without waiting for the kernels
         if isinstance(command, Pause):
             stop[0] = 1
+        elif isinstance(command, Stored):
+            waiting.pop(command.key).set()
         else:
             trials.submit(run, command)
 
 
 if __name__ == "__main__":
+    disregard_stop_signals()
     logging.getLogger("alsr").setLevel(logging.INFO)
     logging.basicConfig(format="%(message)s")
     serve(Connection(int(sys.argv[1])), int(sys.argv[2]))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from alsr.errors import UserError
 from alsr.gp.rng import scramble
 from alsr.programs.interpreter import copy_value
 from alsr.programs.jit import entry_point, inline
@@ -18,7 +19,7 @@ from alsr.programs.program import Program
 from alsr.protocols import Array
 
 PUSH = VARIABLE - 1  # a token that no operator has
-FIRST_VARIABLE = 2.0**20  # an operand from here up names a column; one below is a constant
+FIRST_VARIABLE = 2.0**50  # an operand from here up names a column; one below is a constant
 MAX_COMPLEXITY = 100
 MAX_OPERATORS = 128  # pushes do not count as complexity, so they need a bound of their own
 
@@ -103,6 +104,19 @@ def fingerprint(code: Array, constants: Array) -> np.uint64:
 def _decode_all(genomes: Array, codes: Array, lengths: Array) -> None:
     for i in range(len(genomes)):
         lengths[i] = decode(genomes[i], codes[i], MAX_COMPLEXITY)
+
+
+def from_program(program: Program, limit: int) -> tuple[list[int], list[float]]:
+    """The stacks of a genome that decodes to this program: a push for each leaf."""
+    if len(program.code) > limit or max(program.constants, default=0) >= FIRST_VARIABLE:
+        raise UserError(
+            f"stackgp starts only from formulas of up to {limit} parts, with constants below 1e15."
+        )
+    leaves = [token for token in program.code if not 0 <= token < VARIABLE]
+    return (
+        [token if 0 <= token < VARIABLE else PUSH for token in program.code],
+        [program.constants[~t] if t < 0 else FIRST_VARIABLE + t - VARIABLE for t in leaves],
+    )
 
 
 def to_programs(genomes: Array) -> list[Program]:

@@ -4,6 +4,7 @@ Every function overwrites `child`, which must not be one of its parents.
 """
 
 import math
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -15,10 +16,6 @@ from alsr.programs.jit import inline
 from alsr.programs.operators import FIRST_UNARY, OPCODES
 from alsr.protocols import Array
 
-PAPER_OPERATORS = (
-    *("add", "subtract", "multiply", "divide", "square", "sqrt", "inverse", "exp", "log"),
-    *("sin", "cos", "tan", "asin", "acos", "atan", "tanh"),
-)
 PUSH_WEIGHT = 10
 MAX_NEW_OPERATORS = 10
 
@@ -44,15 +41,15 @@ class Alphabet(NamedTuple):
     variables: int
 
 
-def make_alphabet(variables: int) -> Alphabet:
-    opcodes = sorted(OPCODES[name] for name in PAPER_OPERATORS)
+def make_alphabet(operators: Iterable[str], variables: int) -> Alphabet:
+    opcodes = sorted(OPCODES[name] for name in operators)
     binary_count = sum(opcode < FIRST_UNARY for opcode in opcodes)
     return Alphabet(np.array(opcodes + [PUSH] * PUSH_WEIGHT, np.uint8), binary_count, variables)
 
 
 @inline
 def _random_operator(rng: Array, alphabet: Alphabet) -> np.uint8:
-    return alphabet.operators[below(rng, len(alphabet.operators))]
+    return np.uint8(alphabet.operators[below(rng, len(alphabet.operators))])
 
 
 @inline

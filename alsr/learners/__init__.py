@@ -1,28 +1,34 @@
 """The learners. Naming one and checking its settings loads no kernel."""
 
+import functools
 import importlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from alsr.errors import UserError, located, nearest
-from alsr.learners.settings import StackGPSettings
-from alsr.protocols import Learner
-from alsr.validation import Schema, validate
+from alsr.gp.islands import IslandThreads
+from alsr.learners.settings import HybridSettings, SharedSettings, StackGPSettings
+from alsr.programs.parse import parse
+from alsr.protocols import Learner, Models, Rows
+from alsr.validation import validate
 
 
 @dataclass(frozen=True)
 class _Entry:
     module: str
     factory: str
-    settings: type[Schema]
+    settings: type[SharedSettings]
     revision: int  # raise it with any change that alters the learner's results
 
 
 LEARNERS = {
+    "hybrid": _Entry("alsr.learners.hybrid", "Hybrid", HybridSettings, revision=1),
     "stackgp": _Entry("alsr.learners.stackgp", "StackGP", StackGPSettings, revision=1),
 }
-DEFAULT_LEARNER = "stackgp"
+DEFAULT_LEARNER = "hybrid"
 
 
 def describe_learner(
@@ -31,12 +37,39 @@ def describe_learner(
     """The learner's part of a setup, with every default filled in."""
     if name not in LEARNERS:
         raise UserError(f"unknown learner {name!r}. {nearest(name, LEARNERS)}", ("learner",))
+    of_others = {
+        key: f"It is a setting of the learner {other!r}, not of {name!r}: choose that, or drop it."
+        for other, entry in LEARNERS.items()
+        for key in entry.settings.model_fields
+    }
     with located("settings"):
-        resolved = validate(LEARNERS[name].settings, settings, misplaced)
+        resolved = validate(LEARNERS[name].settings, settings, {**(misplaced or {}), **of_others})
     return {"name": name, "revision": LEARNERS[name].revision, "settings": resolved.model_dump()}
 
 
-def make_learner(description: Mapping[str, Any]) -> Learner:
+def make_learner(description: Mapping[str, Any], names: Sequence[str]) -> Learner:
+    """`names` are the variables', which starting formulas refer to."""
     entry = LEARNERS[description["name"]]
     factory = getattr(importlib.import_module(entry.module), entry.factory)
-    return factory(entry.settings(**description["settings"]))
+    settings = entry.settings(**description["settings"])
+    with located("formulas"):
+        return factory(settings, [parse(formula, names) for formula in settings.formulas])
+
+
+def toy_rows(count: int, variables: int) -> Rows:
+    """Rows that no formula fits, so that a search on them runs every part of a learner."""
+    X = np.random.default_rng(0).uniform(1, 2, (count, variables))
+    return Rows(X, np.round(X.prod(axis=1) + np.cos(1e6 * X[:, 0]) / 10, 4))
+
+
+@functools.cache
+def warm_up(name: str) -> Models:
+    """Compile or load a learner's kernels, so that no clock counts it."""
+    learner, rows = (
+        make_learner({"name": name, "settings": {"generations": 1}}, []),
+        toy_rows(12, 3),
+    )
+    memory, _ = learner.search(None, rows, np.random.default_rng, IslandThreads())
+    models = learner.models(memory, rows)
+    models.formula(models.best, "abc")
+    return models

@@ -1,20 +1,71 @@
 """The learners' settings."""
 
-from pydantic import Field
+from typing import Annotated, Self
 
+from pydantic import AfterValidator, Field, model_validator
+
+from alsr.errors import nearest
+from alsr.programs.operators import OPERATORS
 from alsr.validation import Schema
 
+_OPERATOR_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}
+_OPERATOR_NAMES |= {"^": "power"} | {
+    spelling: operator.name
+    for operator in OPERATORS
+    for spelling in (operator.name, *operator.spellings)
+}
+_ARITHMETIC = ["add", "subtract", "multiply", "divide"]
 
-class StackGPSettings(Schema):
+
+def _canonical_operators(spellings: list[str]) -> list[str]:
+    for spelling in spellings:
+        if spelling.casefold() not in _OPERATOR_NAMES:
+            raise ValueError(f"unknown operator {spelling!r}. {nearest(spelling, _OPERATOR_NAMES)}")
+    names = {_OPERATOR_NAMES[spelling.casefold()] for spelling in spellings}
+    return [operator.name for operator in OPERATORS if operator.name in names]
+
+
+Operators = Annotated[
+    list[str], Field(min_length=1, validate_default=True), AfterValidator(_canonical_operators)
+]
+
+
+class SharedSettings(Schema):
+    islands: int = Field(4, ge=1, le=256)
+    formulas: list[str] = Field([], max_length=100)  # to start from
+
+
+class StackGPSettings(SharedSettings):
     """The paper's Table 1. Rates are percentages of the population."""
 
+    operators: Operators = [
+        *_ARITHMETIC,
+        *("square", "sqrt", "inverse", "exp", "log"),
+        *("sin", "cos", "tan", "asin", "acos", "atan", "tanh"),
+    ]
+    max_size: int = Field(100, ge=1, le=100)
     population: int = Field(300, ge=2, le=100_000)
     generations: int = Field(1000, ge=0, le=10**9)
-    islands: int = Field(4, ge=1, le=256)
     mutation_rate: float = Field(79.0, ge=0, le=100)
     crossover_rate: float = Field(11.0, ge=0, le=100)
     spawn_rate: float = Field(10.0, ge=0, le=100)
     elitism_rate: float = Field(10.0, ge=0, le=100)
     tournament_size: int = Field(5, ge=1, le=1000)
     carried: int = Field(20, ge=1, le=10_000)
-    max_complexity: int = Field(100, ge=1, le=100)
+
+
+class HybridSettings(SharedSettings):
+    operators: Operators = [
+        *_ARITHMETIC,
+        *("power", "sqrt", "exp", "log", "sin", "cos", "tan"),
+        *("asin", "acos", "atan", "tanh", "sinh", "cosh"),
+    ]
+    max_size: int = Field(60, ge=1, le=250)
+    generations: int = Field(120, ge=0, le=10**9)
+    without: list[str] = []
+
+    @model_validator(mode="after")
+    def _has_its_skeleton(self) -> Self:
+        if not {"add", "multiply"} <= set(self.operators):
+            raise ValueError("hybrid builds sums of products, so `operators` needs + and *.")
+        return self

@@ -6,7 +6,7 @@ from importlib import resources
 
 from alsr.problems.problem import Problem, read_problem
 
-SETS = ("feynman", "feynman-bonus")
+SETS = ("feynman", "feynman-bonus", "laws-tuning", "laws-test")
 
 
 @functools.cache

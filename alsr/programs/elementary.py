@@ -28,13 +28,16 @@ FRACTION_BITS = SMALLEST_NORMAL - 2.0**-1074
 SIGN_BIT = -0.0
 # Three floats of pi reduce angles up to here; the C library takes the larger ones.
 LARGEST_REDUCED_ANGLE = 2.0**40
+LARGEST_FAST_EXPONENT = 32.0
+LOG_2_HEAD = round(fit.LOG_2[0] * 2**40) / 2**40  # short enough that k times it is exact
+LOG_2_TAIL = (fit.LOG_2[0] - LOG_2_HEAD) + fit.LOG_2[1]
 HALF_PI = math.pi / 2
 HALF_PI_TAIL = fit.PI[1] / 2
 
 _library_sin, _library_cos, _library_tan = map(lane_by_lane, ("sin", "cos", "tan"))
 
 # Users' formulas may hold these. No learner draws them, so they are not worth a polynomial.
-sinh, cosh, log10, erf = map(lane_by_lane, ("sinh", "cosh", "log10", "erf"))
+log10, erf = map(lane_by_lane, ("log10", "erf"))
 
 
 @inline
@@ -55,11 +58,6 @@ def multiply(a: Lanes, b: Lanes) -> Lanes:
 @inline
 def divide(a: Lanes, b: Lanes) -> Lanes:
     return a / b
-
-
-@inline
-def power(a: Lanes, b: Lanes) -> Lanes:
-    return a**b
 
 
 @inline
@@ -122,11 +120,37 @@ def exp(x: Lanes) -> Lanes:
 
 
 @inline
-def tanh(x: Lanes) -> Lanes:
-    k, q = _split_exp(2.0 * _clip(abs(x), 0.0, 20.0))  # tanh(20) rounds to 1
+def _expm1(a: Lanes) -> Lanes:
+    """exp(a) - 1 for a in 0..700."""
+    k, q = _split_exp(a)
     scale = _two_to_the(k)
-    expm1 = fma(q, scale, scale - 1.0)
+    return fma(q, scale, scale - 1.0)
+
+
+@inline
+def tanh(x: Lanes) -> Lanes:
+    expm1 = _expm1(2.0 * _clip(abs(x), 0.0, 20.0))  # tanh(20) rounds to 1
     return (expm1 / (expm1 + 2.0)) ^ (x & SIGN_BIT)
+
+
+@inline
+def _half_exp(a: Lanes) -> Lanes:
+    """exp(a)/2, which is finite a little beyond where exp(a) is."""
+    root = exp(0.5 * a)
+    return (0.5 * root) * root
+
+
+@inline
+def cosh(x: Lanes) -> Lanes:
+    half = _half_exp(abs(x))
+    return half + 0.25 / half
+
+
+@inline
+def sinh(x: Lanes) -> Lanes:
+    expm1 = _expm1(_clip(abs(x), 0.0, 40.0))
+    result = where(abs(x) > 40.0, _half_exp(abs(x)), 0.5 * (expm1 + expm1 / (expm1 + 1.0)))
+    return result ^ (x & SIGN_BIT)
 
 
 @inline
@@ -137,19 +161,52 @@ def _odd_series(r: Lanes, coefficients: tuple[float, ...]) -> Lanes:
 
 
 @inline
+def _split_log(x: Lanes) -> tuple[Lanes, Lanes]:
+    """Whole k, and m between sqrt(1/2) and sqrt(2), such that a positive normal x = 2**k * m."""
+    k = (shift_bits(x, -52) | ROUNDER) - (ROUNDER + EXPONENT_BIAS)
+    m = (x & FRACTION_BITS) | 1.0
+    high = m > math.sqrt(2.0)
+    return where(high, k + 1.0, k), where(high, 0.5 * m, m)
+
+
+@inline
 def log(x: Lanes) -> Lanes:
     subnormal = x < SMALLEST_NORMAL
-    normal = where(subnormal, x * 2.0**54, x)
-    # x = 2**k * m, with m between sqrt(1/2) and sqrt(2)
-    biased = (shift_bits(normal, -52) | ROUNDER) - ROUNDER
-    k = biased - where(subnormal, EXPONENT_BIAS + 54.0, EXPONENT_BIAS)
-    m = (normal & FRACTION_BITS) | 1.0
-    high = m > math.sqrt(2.0)
-    k, m = where(high, k + 1.0, k), where(high, 0.5 * m, m)
+    k, m = _split_log(where(subnormal, x * 2.0**54, x))
+    k = where(subnormal, k - 54.0, k)
     half_log_m = _odd_series((m - 1.0) / (m + 1.0), fit.ATANH)
     result = fma(k, fit.LOG_2[0], fma(half_log_m, 2.0, k * fit.LOG_2[1]))
     outside = where(x == 0.0, -math.inf, math.nan)
     return where(x > 0.0, where(x < math.inf, result, x), outside)
+
+
+@kernel
+def _library_power(a: Lanes, b: Lanes) -> Lanes:
+    return a**b
+
+
+@inline
+def power(a: Lanes, b: Lanes) -> Lanes:
+    """exp(b * log|a|), with the logarithm in two floats, since exp magnifies its error."""
+    k, m = _split_log(abs(a))
+    s = (m - 1.0) / (m + 1.0)
+    s_tail = fma(-s, m - 1.0, fma(s, -2.0, m - 1.0)) * (0.5 - 0.5 * s)
+    head = k * LOG_2_HEAD
+    log_a = head + 2.0 * s
+    log_tail = (head - log_a) + 2.0 * s + k * LOG_2_TAIL
+    log_tail = fma(fma(s * s * s, polynomial(s * s, fit.ATANH), s_tail), 2.0, log_tail)
+    exponent = b * (log_a + log_tail)
+    n, q = _split_exp(exponent)
+    scale = _two_to_the(n)
+    magnitude = fma(fma(1.0 + q, fma(b, log_tail, fma(b, log_a, -exponent)), q), scale, scale)
+    rounded = b + ROUNDER
+    signed = where(rounded - ROUNDER == b, magnitude ^ shift_bits(rounded, 63), math.nan)
+    result = where(a < 0.0, signed, magnitude)
+    # Zeros, subnormals, infinities, large exponents and results near overflow are the library's.
+    reach = where(abs(b) < LARGEST_FAST_EXPONENT, abs(exponent), math.inf)
+    usual = where(abs(a) > SMALLEST_NORMAL, reach, math.inf) < 700.0
+    usual = where(usual, abs(a), math.inf) < math.inf
+    return result if all_lanes(usual) else where(usual, result, _library_power(a, b))
 
 
 @inline

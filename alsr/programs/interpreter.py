@@ -8,11 +8,9 @@ same in every row takes one vector, which a stride of 0 repeats.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from alsr.programs import elementary
+from alsr.programs.calls import jump_table
 from alsr.programs.jit import Kernel, inline
 from alsr.programs.lanes import BYTES, WIDTH, address_of, all_lanes, load, splat, store
 from alsr.programs.operators import FIRST_UNARY, OPERATORS, VARIABLE, Operator
@@ -79,33 +77,11 @@ def _loop_over_rows(operator: Operator) -> Kernel:
             right += right_stride
         return all_lanes(poison == 0.0)
 
-    return inline(binary if operator.arity == 2 else unary)
+    return binary if operator.arity == 2 else unary
 
 
-_LOOPS = [_loop_over_rows(operator) for operator in OPERATORS]
-
-
-@intrinsic
-def _run_operator(typing: Any, opcode: Any, arguments: Any) -> Any:
-    """`_LOOPS[opcode](*arguments)` as a jump table. True if every result is finite."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        finite = cgutils.alloca_once_value(builder, cgutils.false_bit)
-        operands = cgutils.unpack_tuple(builder, values[1])
-        done = builder.append_basic_block()
-        table = builder.switch(values[0], done)
-        for code, loop in enumerate(_LOOPS):
-            case = builder.append_basic_block()
-            table.add_case(code, case)
-            builder.position_at_end(case)
-            kind = types.Dispatcher(loop)
-            call = context.get_function(kind, kind.get_call_type(typing, tuple(arguments), {}))
-            builder.store(call(builder, operands), finite)
-            builder.branch(done)
-        builder.position_at_end(done)
-        return builder.load(finite)
-
-    return types.boolean(types.int64, arguments), generate
+# True if every result is finite.
+_run_operator = jump_table([_loop_over_rows(operator) for operator in OPERATORS])
 
 
 @inline
@@ -138,7 +114,7 @@ def run_block(
     address is 0 as soon as any operator gives a non-finite value. Unless it is 0, `trace` is the
     address of an array of shape (nodes, columns.shape[1]), which receives every node's output.
     """
-    slots, addresses, strides = workspace
+    slots, addresses, strides = workspace.slots, workspace.addresses, workspace.strides
     size = block_bytes(columns, first_row)
     column_bytes = 8 * columns.shape[1]
     inputs = address_of(columns) + 8 * first_row

@@ -19,7 +19,11 @@ import filelock
 import llvmlite
 import numba
 import platformdirs
+from numba.core import cgutils
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Flags, compile_extra
 from numba.core.registry import cpu_target
+from numba.extending import intrinsic
 
 from alsr.errors import UserError
 
@@ -30,14 +34,60 @@ _KERNEL_FOLDERS = ("programs", "gp")
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _Unoptimised(JITCodeLibrary):
+    """Code that is optimised once, as part of the entry point that calls it.
+
+    Numba would optimise every function and generate its machine code, callees included.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@functools.cache
+def _compile(function: Kernel, arguments: tuple[Any, ...], always_inline: bool) -> Any:
+    flags = Flags()
+    options = {"nopython": True, "no_cpython_wrapper": True, "forceinline": always_inline}
+    cpu_target.options.parse_as_flags(flags, options | _OPTIONS)
+    flags.no_compile = True
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    library = _Unoptimised(cpu_target.target_context.codegen(), function.__name__)
+    return compile_extra(*contexts, function, arguments, None, flags, {}, library=library)
+
+
+def emit_call(
+    context: Any, builder: Any, function: Kernel, arguments: Any, values: Any, always_inline: bool
+) -> Any:
+    """Generate a call of a plain function, compiled for these types of argument."""
+    compiled = _compile(function, tuple(map(numba.types.unliteral, arguments)), always_inline)
+    context.add_linking_libs([compiled.library])
+    return context.call_internal(builder, compiled.fndesc, compiled.signature, values)
+
+
+def _callable_from_kernels(function: Kernel, always_inline: bool) -> Kernel:
+    def call(typing: Any, *arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, packed[0])
+            return emit_call(context, builder, function, arguments, values, always_inline)
+
+        compiled = _compile(function, tuple(map(numba.types.unliteral, arguments)), always_inline)
+        return compiled.signature.return_type(numba.types.StarArgTuple(arguments)), generate
+
+    call.__name__ = function.__name__
+    return intrinsic(call)
+
+
 def kernel(function: Kernel) -> Kernel:
     """Compile a function that only other kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _callable_from_kernels(function, always_inline=False)
 
 
 def inline(function: Kernel) -> Kernel:
     """Compile a function into each of its callers: passing an array costs seven words."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _callable_from_kernels(function, always_inline=True)
 
 
 def entry_point(function: Kernel) -> Kernel:
@@ -92,7 +142,7 @@ def cache_folder() -> Path:
     target = cpu_target.target_context.codegen().magic_tuple()
     digest = hashlib.sha256(f"{_PACKAGE}{numba.__version__}{llvmlite.__version__}{target}".encode())
     for name in _KERNEL_FOLDERS:
-        for source in sorted((_PACKAGE / name).glob("*.py")):
+        for source in sorted((_PACKAGE / name).rglob("*.py")):
             digest.update(source.read_bytes())
     roots = _cache_roots()
     for root in roots:

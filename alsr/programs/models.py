@@ -1,7 +1,8 @@
 """A set of fitted programs, as samplers and judges see them."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,10 @@ from alsr.protocols import Array
 @dataclass(frozen=True)
 class ProgramModels:
     programs: Sequence[Program]
+    bits: Array
     best: int = 0
+    knee: float = math.inf
+    always_has_intercept: bool = False
 
     def __len__(self) -> int:
         return len(self.programs)
@@ -29,7 +33,11 @@ class ProgramModels:
         return self._batch(X)
 
     def take(self, indices: Sequence[int]) -> "ProgramModels":
-        return ProgramModels([self.programs[index] for index in indices])
+        programs = [self.programs[index] for index in indices]
+        return replace(self, programs=programs, bits=self.bits[list(indices)], best=0)
+
+    def structure(self, index: int) -> Sequence[int]:
+        return self.programs[index].code
 
     def formula(self, index: int, names: Sequence[str]) -> str:
         return format_program(fold_constants(self.programs[index]), names)

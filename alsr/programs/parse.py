@@ -51,6 +51,15 @@ def parse(text: str, names: Sequence[str]) -> Program:
     return Program(tuple(code), tuple(constants))
 
 
+def free_names(text: str, names: Sequence[str]) -> list[str]:
+    """The names in a formula that are none of these, no function and not pi."""
+    known = {*map(normal_name, names), *FUNCTIONS, "pi"}
+    found = sorted(
+        (n.col_offset, n.id) for n in ast.walk(_syntax_tree(text)) if isinstance(n, ast.Name)
+    )
+    return list(dict.fromkeys(name for _, name in found if name not in known))
+
+
 def _syntax_tree(text: str) -> ast.expr:
     if len(text) > MAX_CHARACTERS:
         raise UserError(f"the formula is over {MAX_CHARACTERS:,} characters long. Shorten it.")

@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from alsr.protocols import Array
-from alsr.store.record import Record, Round
+from alsr.store.record import Query, Record, Round
 
 FORMAT = "alsr-results"
 VERSION = 1
@@ -29,10 +29,11 @@ _RECORD_COLUMNS = {
     "problem": TEXT,
     "method": TEXT,
     "status": np.dtype("S8"),
-    "stop_reason": TEXT,
+    "stop_reason": np.dtype("S16"),
     "error": TEXT,
     "formula": TEXT,
     "validation_error": _FLOAT,
+    "confident": np.dtype(bool),
     "evaluations": _INTEGER,
     "cpu_seconds": _FLOAT,
     "wall_seconds": _FLOAT,
@@ -49,12 +50,12 @@ class Part(NamedTuple):
 
 
 _ROUND_COLUMNS = {
-    name: {int: _INTEGER, float: _FLOAT, str: TEXT}[kind]
+    name: {bool: np.dtype(bool), int: _INTEGER, float: _FLOAT, str: TEXT}[kind]
     for name, kind in Round.__annotations__.items()
 }
 PARTS = {
     "rounds": Part("first_round", "rounds", _ROUND_COLUMNS),
-    "queries": Part("first_query", "points", {"response": _FLOAT}),
+    "queries": Part("first_query", "points", {"response": _FLOAT, "failure": TEXT}),
     "inputs": Part("first_input", "inputs", {"value": _FLOAT}),
     "memory": Part("first_byte", "bytes", {"byte": np.dtype(np.uint8)}),
 }
@@ -67,7 +68,7 @@ TRIAL_COLUMNS = {
 DOCUMENTS = {"setups": "setup_id", "environments": "environment_id"}
 # What scheduling needs. These are read without the rest of the file, so they carry checksums.
 INDEX_COLUMNS = (
-    *("setup_id", "seed", "status", "points", "rounds", "attempt"),
+    *("setup_id", "seed", "status", "stop_reason", "points", "rounds", "attempt"),
     *("cpu_seconds", "job", "written"),
 )
 
@@ -88,6 +89,7 @@ def to_tables(records: Sequence[Record]) -> dict[str, Table]:
     trials["environment_id"] = np.array([environments[r.environment] for r in records], ID)
     setups = {record.setup: record.setup_id.encode() for record in records}
     rounds = [round_ for record in records for round_ in record.rounds]
+    queries = [query for record in records for query in record.queries]
     tables = {
         "trials": trials,
         "setups": document_table({id_: text for text, id_ in setups.items()}),
@@ -96,11 +98,19 @@ def to_tables(records: Sequence[Record]) -> dict[str, Table]:
             name: np.array([round_[position] for round_ in rounds], kind)
             for position, (name, kind) in enumerate(_ROUND_COLUMNS.items())
         },
-        "queries": {"response": np.concatenate([record.y for record in records])},
-        "inputs": {"value": np.concatenate([record.X.ravel() for record in records])},
+        "queries": {
+            "response": np.array([query.response for query in queries], _FLOAT),
+            "failure": np.array([_storable(query.failure) for query in queries], TEXT),
+        },
+        "inputs": {"value": np.array([x for query in queries for x in query.point], _FLOAT)},
         "memory": {"byte": np.frombuffer(b"".join(r.memory for r in records), np.uint8)},
     }
-    sizes = np.array([(len(r.rounds), r.points, r.X.size, len(r.memory)) for r in records])
+    sizes = np.array(
+        [
+            (len(r.rounds), r.points, sum(len(q.point) for q in r.queries), len(r.memory))
+            for r in records
+        ]
+    )
     for part, lengths in zip(PARTS.values(), sizes.T, strict=True):
         trials[part.start], trials[part.length] = starts_of(lengths), lengths
     return tables
@@ -114,14 +124,14 @@ def to_record(
     row: Mapping[str, Any], parts: Mapping[str, Table], documents: Mapping[bytes, Any]
 ) -> Record:
     """One row of `trials` with its runs of rows, as a record."""
-    y = parts["queries"]["response"]
+    y, failures = parts["queries"]["response"].tolist(), map(_plain, parts["queries"]["failure"])
+    X = parts["inputs"]["value"].reshape(len(y), row["inputs"] // max(len(y), 1))
     rounds = zip(*(parts["rounds"][name].tolist() for name in Round._fields), strict=True)
     return Record(
         **{name: _plain(row[name]) for name in _RECORD_COLUMNS},
         setup=_plain(documents[row["setup_id"]]),
         environment=_plain(documents[row["environment_id"]]),
-        X=parts["inputs"]["value"].reshape(len(y), row["inputs"] // max(len(y), 1)),
-        y=y,
+        queries=tuple(map(Query, map(tuple, X.tolist()), y, failures)),
         rounds=tuple(Round(*map(_plain, values)) for values in rounds),
         memory=parts["memory"]["byte"].tobytes(),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from alsr.manifest import Cell, Manifest
 from alsr.protocols import Array
 from alsr.store.index import Index, status_ranks
-from alsr.store.record import Record, Status
+from alsr.store.record import CAPS, Record, Status
 
 _RANK = {status: rank for rank, status in enumerate(Status)}
 
@@ -44,6 +44,7 @@ class Ledger:
         self._max_points = np.array([cell.max_points for cell in cells])
         self._max_seconds = np.array([cell.max_cpu_seconds or np.inf for cell in cells])
         self._ranks = gather(status_ranks(index.columns["status"]))
+        self._hit_a_cap = gather(np.isin(index.columns["stop_reason"], np.array(CAPS, "S")))
         self._reopen(np.arange(len(cells))[:, None], np.arange(len(seeds)))
         self._seed_numbers = {seed: number for number, seed in enumerate(manifest.seeds)}
         self._cells_of: dict[str, list[int]] = {}  # cells that differ in name alone share trials
@@ -51,12 +52,12 @@ class Ledger:
             self._cells_of.setdefault(cell.setup_id, []).append(number)
 
     def _reopen(self, cells: Array, seeds: Array | int) -> None:
-        """An unsolved trial that is under both caps has further to go."""
+        """A trial that stopped at a cap, and is now under both, has further to go."""
         ranks = self._ranks[cells, seeds]
         is_open = (self.points[cells, seeds] < self._max_points[cells]) & (
             self.cpu_seconds[cells, seeds] < self._max_seconds[cells]
         )
-        reopened = is_open & (ranks == _RANK[Status.UNSOLVED])
+        reopened = is_open & self._hit_a_cap[cells, seeds]
         self._ranks[cells, seeds] = np.where(reopened, _RANK[Status.PAUSED], ranks)
 
     def place_of(self, record: Record) -> tuple[list[int], int]:
@@ -76,6 +77,7 @@ class Ledger:
         self.points[cells, seed] = record.points
         self.cpu_seconds[cells, seed] = record.cpu_seconds
         self._ranks[cells, seed] = _RANK[Status(record.status)]
+        self._hit_a_cap[cells, seed] = record.stop_reason in CAPS
         self._reopen(np.array(cells), seed)
 
     def having(self, status: Status) -> Array:

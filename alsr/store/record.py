@@ -1,13 +1,9 @@
 """All that is known of one trial. A checkpoint and a result are the same kind of record."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
-
-import numpy as np
-
-from alsr.protocols import Array
 
 
 class Status(StrEnum):
@@ -19,6 +15,15 @@ class Status(StrEnum):
     SOLVED = "solved"
 
 
+CAPS = ("max_points", "max_cpu_seconds")  # the reasons to stop that a higher cap undoes
+
+
+class Query(NamedTuple):
+    point: tuple[float, ...]
+    response: float
+    failure: str  # why the response is not finite
+
+
 class Round(NamedTuple):
     """One query, or the starting ones, and the search that followed."""
 
@@ -28,6 +33,7 @@ class Round(NamedTuple):
     formula: str
     training_error: float
     validation_error: float
+    confident: bool
     evaluations: int
     sampler_seconds: float
     cpu_seconds: float
@@ -45,6 +51,7 @@ class Record:
     error: str = ""
     formula: str = ""
     validation_error: float = math.nan
+    confident: bool = False  # the learner's own claim, whatever the judge says
     evaluations: int = 0
     cpu_seconds: float = 0.0
     wall_seconds: float = 0.0
@@ -52,8 +59,7 @@ class Record:
     job: str = ""  # the run of alsr that stored this record
     written: float = 0.0  # when, in seconds since 1970
     environment: str = "{}"  # JSON
-    X: Array = field(default_factory=lambda: np.empty((0, 0)))
-    y: Array = field(default_factory=lambda: np.empty(0))
+    queries: tuple[Query, ...] = ()
     rounds: tuple[Round, ...] = ()
     memory: bytes = b""  # the learner's, as compressed JSON
 
@@ -64,7 +70,7 @@ class Record:
 
     @property
     def points(self) -> int:
-        return len(self.y)
+        return len(self.queries)
 
     def failed(self, reason: str, error: str) -> "Record":
         return replace(self, status=Status.FAILED, stop_reason=reason, error=error)

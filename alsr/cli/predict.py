@@ -1,0 +1,96 @@
+"""`alsr predict` and `alsr show`."""
+
+import csv
+import json
+import re
+import sys
+from pathlib import Path
+
+import click
+import numpy as np
+
+from alsr.cli import lab_options, options, text
+from alsr.errors import UserError, located, nearest
+from alsr.lab.model import Model, load_models
+from alsr.protocols import Array
+from alsr.tables.measurements import complete_rows, require_numbers
+from alsr.tables.table import Column, Table, describe_lines, read_table
+
+model_file = click.argument("path", metavar="MODEL.json", type=options.PATH)
+
+
+@click.command()
+@model_file
+@lab_options.data
+@lab_options.decimal
+@lab_options.as_json
+def predict(path: Path, data: Path, decimal: str | None, as_json: bool) -> None:
+    """Print a saved model's prediction for each row of DATA, matching columns by name."""
+    models = load_models(path)
+    table = read_table(data, models[0].columns, decimal)
+    notes = list(table.notes)
+    with located(data):
+        predictions = _predict(models, table, notes)
+    lab_options.print_notes(notes)
+    columns = [
+        np.where(np.isfinite(values), values, np.array(None)).tolist() for values in predictions
+    ]
+    if as_json:
+        targets = [model.target for model in models]
+        rows = (
+            [dict(zip(targets, row, strict=True)) for row in zip(*columns, strict=True)]
+            if len(models) > 1
+            else columns[0]
+        )
+        click.echo(json.dumps({"predictions": rows}))
+    else:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(text.for_spreadsheet(model.target) for model in models)
+        writer.writerows(zip(*columns, strict=True))
+
+
+def _predict(models: list[Model], table: Table, notes: list[str]) -> Array:
+    used = {place: _find(models[0], place, table) for model in models for place in model.used}
+    complete = complete_rows(table, list(used.values()), notes, "No prediction for")
+    by_name = {models[0].columns[place]: column.values for place, column in used.items()}
+    predictions = np.array([model.predict(by_name or {"": table.lines}) for model in models])
+    predictions[:, ~complete] = np.nan
+    if (undefined := complete & ~np.isfinite(predictions).all(axis=0)).any():
+        notes.append(f"The formula is undefined on {describe_lines(table.lines[undefined])}.")
+    return predictions
+
+
+def _find(model: Model, place: int, table: Table) -> Column:
+    name, symbol = model.columns[place], model.symbols[place]
+    # Never by the model's symbol against another unit: "T (K)" is not "T (C)".
+    column = table.named(name) or next((c for c in table.columns if c.name == symbol), None)
+    if not table.has_header:
+        if not all(re.fullmatch(r"x\d+", each) for each in model.columns):
+            raise UserError(f"it has no header. Add one that names {', '.join(model.columns)}.")
+        if len(table.columns) == len(model.columns):  # the inputs alone, without the target
+            column = table.columns[place]
+    if column is None:
+        raise UserError(
+            f"there is no column {name!r}. {nearest(name, [c.name for c in table.columns])}"
+        )
+    require_numbers(column, table)
+    return column
+
+
+@click.command()
+@model_file
+@click.option(
+    "--as", "style", type=click.Choice(["python", "sympy", "latex", "numpy"]), default="python"
+)
+def show(path: Path, style: str) -> None:
+    """Print a saved model as plain Python, for SymPy, as LaTeX or as a NumPy function."""
+    models = load_models(path)
+    for number, model in enumerate(models, start=1):
+        if style == "numpy":
+            click.echo(model.numpy_source(f"model_{number}" if len(models) > 1 else "model"))
+        elif style == "sympy":
+            import sympy  # noqa: PLC0415 - slow to import
+
+            click.echo(sympy.srepr(model.to_sympy()))
+        else:
+            click.echo(model.to_latex() if style == "latex" else model.formula)

@@ -1,0 +1,213 @@
+"""The compiled loop of one hybrid island: an archive of shapes, improved one child at a time."""
+
+import math
+from collections.abc import Collection
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from alsr.gp.hybrid import moves
+from alsr.gp.hybrid.bench import Bench, fit, quick_fit
+from alsr.gp.hybrid.blocks import Pool, fill_pool
+from alsr.gp.hybrid.snapping import snap
+from alsr.gp.hybrid.tidy import tidy
+from alsr.gp.hybrid.tree import PLAIN, TERM, TREE, Tree, add_child, clear, copy_tree, is_sum
+from alsr.gp.rng import below
+from alsr.programs.calls import by_reference
+from alsr.programs.jit import entry_point, kernel
+from alsr.protocols import Array
+
+# The archive keeps the best tree of each shape: its bits in bands, and its number of functions.
+SIZE_BANDS, FUNCTION_COUNTS = 32, 3
+BANDS_PER_DOUBLING = 5
+CELLS = SIZE_BANDS * FUNCTION_COUNTS
+ALIKE = 1e-6  # trees whose sums of squares differ by less are taken to be one function
+CHILDREN_AFTER_EXACT = 300  # to find a shorter way of writing it
+FINAL_STEPS, FINAL_GAIN = 60, 1e-6
+
+
+class Move(IntEnum):
+    ADD_TERM = 0
+    ADD_FACTOR = 1
+    OPEN_SUM = 2
+    FREE_EXPONENTS = 3
+    APPLY_FUNCTION = 4
+    ALTER_FACTOR = 5
+    CHANGE_POWER = 6
+    JOLT_COEFFICIENT = 7
+    BORROW = 8
+    GATHER = 9
+    REARRANGE = 10
+    DELETE = 11
+    DISTIL = 12
+
+
+_WEIGHTS = (4, 3, 4, 2, 2, 3, 1, 1, 1, 1, 1, 3, 3)
+SHORTENING_MOVES = np.array(
+    [Move.GATHER, Move.REARRANGE, Move.REARRANGE, Move.DELETE, Move.ALTER_FACTOR]
+)
+
+
+class Tactics(NamedTuple):
+    """How one island searches."""
+
+    parsimony: float  # how much a model's own bits count in the choice of parents
+    tournament: int
+    moves: Array  # a repeated one is drawn more often
+
+
+def make_tactics(parsimony: float, tournament: int, without: Collection[str]) -> Tactics:
+    weights = [
+        weight * (move.name.lower() not in without)
+        for move, weight in zip(Move, _WEIGHTS, strict=True)
+    ]
+    return Tactics(parsimony, tournament, np.repeat(np.arange(len(Move)), weights))
+
+
+class Island(NamedTuple):
+    bench: Bench
+    pool: Pool
+    archive: Array  # (CELLS,) trees
+    members: Array  # the filled cells
+    child: Array  # one tree
+
+
+def make_island(bench: Bench, pool: Pool) -> Island:
+    return Island(bench, pool, np.empty(CELLS, TREE), np.empty(CELLS, np.int64), np.empty(1, TREE))
+
+
+@kernel
+def cell_of(tree: Tree) -> int:
+    functions = 0
+    for node in range(tree.size):
+        functions += is_sum(tree, node) and tree.symbol[node] != PLAIN
+    band = int(BANDS_PER_DOUBLING * math.log2(1 + tree.bits / 16))
+    return min(band, SIZE_BANDS - 1) * FUNCTION_COUNTS + min(functions, FUNCTION_COUNTS - 1)
+
+
+@kernel
+def _offer(island: Island, count: int, tree: Tree) -> int:
+    """Put a tree in its cell if it is the best there; give the new number of members."""
+    archive, members, cell = island.archive, island.members, cell_of(tree)
+    if not tree.score < math.inf or tree.size == 1:
+        return count
+    kept = 0
+    for place in range(count):
+        rival = archive[members[place]]
+        is_alike = abs(rival.squares - tree.squares) <= ALIKE * tree.squares
+        is_rival = members[place] == cell or is_alike or (rival.is_exact and tree.is_exact)
+        if is_rival and rival.score <= tree.score:
+            return count
+    for place in range(count):
+        rival = archive[members[place]]
+        is_alike = abs(rival.squares - tree.squares) <= ALIKE * tree.squares
+        if not (members[place] == cell or is_alike or (rival.is_exact and tree.is_exact)):
+            members[kept] = members[place]
+            kept += 1
+    members[kept] = cell
+    copy_tree(archive[cell], tree)
+    archive[cell]["cell"] = cell
+    return kept + 1
+
+
+@kernel
+def _select(island: Island, count: int, entrants: int, parsimony: float) -> Tree:
+    winner: Tree = island.archive[island.members[below(island.bench.rng, count)]]
+    for _ in range(entrants - 1):
+        rival: Tree = island.archive[island.members[below(island.bench.rng, count)]]
+        lead = winner.score - rival.score - (1 - parsimony) * (winner.bits - rival.bits)
+        winner = rival if lead > 0 else winner
+    return winner
+
+
+@kernel
+def _best(island: Island, count: int) -> Tree:
+    best = island.archive[island.members[0]]
+    for cell in island.members[:count]:
+        best = island.archive[cell] if island.archive[cell].score < best.score else best
+    return best
+
+
+@kernel
+def _apply(move: int, tree: Tree, donor: Tree, pool: Pool, bench: Bench) -> bool:
+    if move == Move.ADD_TERM:
+        return moves.add_term(tree, pool, bench)
+    if move == Move.ADD_FACTOR:
+        return moves.add_factor(tree, pool, bench)
+    if move == Move.OPEN_SUM:
+        return moves.open_sum(tree, pool, bench)
+    if move == Move.FREE_EXPONENTS:
+        return moves.free_exponents(tree, bench)
+    if move == Move.APPLY_FUNCTION:
+        return moves.apply_function(tree, bench)
+    if move == Move.ALTER_FACTOR:
+        return moves.alter_factor(tree, bench)
+    if move == Move.CHANGE_POWER:
+        return moves.change_power(tree, bench)
+    if move == Move.JOLT_COEFFICIENT:
+        return moves.jolt_coefficient(tree, bench)
+    if move == Move.BORROW:
+        return moves.borrow(tree, donor, bench)
+    if move == Move.GATHER:
+        return moves.gather(tree, pool, bench)
+    if move == Move.REARRANGE:
+        return moves.rearrange(tree, bench)
+    if move == Move.DISTIL:
+        return moves.distil(tree, donor, bench)
+    return moves.delete(tree, bench)
+
+
+@kernel
+def _breed(island: Island, count: int, parent: Tree, tactics: Tactics) -> bool:
+    """Make and fit a child by one move or a few. False if that fails."""
+    bench, child, rng = island.bench, island.child[0], island.bench.rng
+    copy_tree(child, parent)
+    if not parent.is_exact:
+        moves.loosen(child, bench)
+    for _ in range(3):
+        move = tactics.moves[below(rng, len(tactics.moves))]
+        if parent.is_exact:
+            move = SHORTENING_MOVES[below(rng, len(SHORTENING_MOVES))]
+        if not _apply(move, child, _select(island, count, 1, 1.0), island.pool, bench):
+            return False
+        tidy(child, bench.spares[0])
+        if not quick_fit(child, bench):
+            return False
+        if below(rng, 4) >= (3 if move == Move.DELETE else 1):
+            break
+    return True
+
+
+@entry_point
+def evolve(memory: Island, founders: Array, children: int, tactics: Tactics, stop: Array) -> int:
+    """Fill the archive from the founders and a constant; give its number of members."""
+    island = by_reference(memory)
+    bench, child, count = island.bench, island.child[0], 0
+    for founder in range(len(founders) + 1):
+        if founder < len(founders):
+            copy_tree(child, founders[founder])
+        else:
+            clear(child)
+            add_child(child, 0, TERM, bench.target.typical_response, True)
+        tidy(child, bench.spares[0])
+        if not stop[0] and fit(child, bench, FINAL_STEPS, FINAL_GAIN):
+            snap(child, bench)
+            count = _offer(island, count, child)
+    if count == 0 or children == 0:
+        return count
+
+    fill_pool(island.pool, bench)
+    made, was_exact = 0, False
+    while made < children and not stop[0]:
+        made += 1
+        best = _best(island, count)
+        if best.is_exact and not was_exact:
+            children, was_exact = made + CHILDREN_AFTER_EXACT, True
+        parent = (
+            best if best.is_exact else _select(island, count, tactics.tournament, tactics.parsimony)
+        )
+        if _breed(island, count, parent, tactics):
+            snap(child, bench)
+            count = _offer(island, count, child)
+    return count

@@ -1,0 +1,196 @@
+"""Find y = c * monomial * f**j * g**k among billions, from three exact points.
+
+In logarithms the product is a sum, and a weighted sum over rows whose weights add up to 0 removes
+c. So each item has a signature, and the search is a meeting in the middle: a hash table holds the
+signatures of monomial * f**j, and each g**k looks up what is left of y's. With more rows, the
+weights can remove every power of the inputs too, and the table holds pairs of factors.
+
+Rounded or noisy data matches nothing.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from alsr.gp.hybrid import library
+from alsr.gp.hybrid.convert import Node, flatten, from_columns, term, to_programs
+from alsr.gp.rng import scramble
+from alsr.programs.evaluate import Batch
+from alsr.programs.jit import entry_point, inline
+from alsr.programs.operators import VARIABLE
+from alsr.protocols import Array, Rows
+
+RESOLUTION = 2.0**27  # of a signature; its rounding error is some 2**-45
+MAX_MATCHES = 4000
+KEPT_MATCHES = 40
+EXPONENTS, EXPONENT_WEIGHTS = np.array(
+    sorted(library.FACTOR_EXPONENTS.items(), key=lambda item: item[1])
+).T
+
+
+MAX_VARIABLES = 20
+PRECISE_DIGITS = 9
+
+
+class Stage(NamedTuple):
+    size: int  # about that of the library
+    any_powers: bool
+
+
+class _Side(NamedTuple):
+    """Powers of shelf items, by rising weight."""
+
+    shelf: library.Shelf
+    items: Array
+    exponents: Array
+    weights: Array
+    signatures: Array  # complex: two weighted sums
+
+    def build(self, place: int) -> tuple[Node, ...]:
+        return library.raised(self.shelf.build(self.items[place]), self.exponents[place])
+
+
+@inline
+def _key(signature: complex) -> np.uint64:
+    # The offset keeps the common signature 0 off the edge of a cell.
+    real = np.uint64(np.int64(np.floor(signature.real * RESOLUTION + 0.37)))
+    imaginary = np.uint64(np.int64(np.floor(signature.imag * RESOLUTION + 0.37)))
+    return scramble(scramble(real) ^ imaginary) | np.uint64(1)
+
+
+@inline
+def _slot(keys: Array, key: np.uint64) -> int:
+    slot = np.int64(key >> np.uint64(32)) & (len(keys) - 1)
+    while keys[slot] != 0 and keys[slot] != key:
+        slot = (slot + 1) & (len(keys) - 1)
+    return int(slot)
+
+
+@entry_point
+def _meet(
+    first: Array,
+    second: Array,
+    counts: Array,
+    wanted: Array,
+    keys: Array,
+    pairs: Array,
+    found: Array,
+) -> int:
+    """Find (i, j, k) with first[i] + second[j] = wanted[k] and j < counts[i]; give their number."""
+    for i in range(len(counts)):
+        for j in range(counts[i]):
+            key = _key(first[i] + second[j])
+            slot = _slot(keys, key)
+            if keys[slot] == 0 or (i + 1) * (j + 1) < (pairs[slot, 0] + 1) * (pairs[slot, 1] + 1):
+                keys[slot], pairs[slot, 0], pairs[slot, 1] = key, i, j
+    count = 0
+    for k in range(len(wanted)):
+        slot = _slot(keys, _key(wanted[k]))
+        if keys[slot] != 0 and count < len(found):
+            found[count, 0], found[count, 1], found[count, 2] = pairs[slot, 0], pairs[slot, 1], k
+            count += 1
+    return count
+
+
+def _signature(weights: Array, values: Array) -> Array:
+    logs = np.log(np.abs(values))
+    return sum((weight * row for weight, row in zip(weights, logs, strict=True)), np.array(0j))
+
+
+def _with_powers(shelf: library.Shelf, weights: Array, count: int) -> _Side:
+    power, items = library.lightest_pairs(EXPONENT_WEIGHTS, shelf.weights, count)
+    exponents = EXPONENTS[power]
+    is_real = (exponents % 1 == 0) | (shelf.values.min(axis=0) > 0)[items]
+    is_real &= (exponents == 1) | (items > 0)  # the first item is 1
+    pair_weights = (EXPONENT_WEIGHTS[power] * shelf.weights[items])[is_real]
+    order = np.argsort(pair_weights, kind="stable")
+    items, exponents = items[is_real][order], exponents[is_real][order]
+    signatures = _signature(weights, shelf.values)[items] * exponents
+    return _Side(shelf, items, exponents, pair_weights[order], signatures)
+
+
+def _usable(rows: Rows) -> Array:
+    return np.flatnonzero((rows.y != 0) & rows.X.all(axis=1))
+
+
+def stages_for(rows: Rows) -> list[Stage]:
+    """The searches that can succeed on these rows, cheapest first."""
+    usable, variables = _usable(rows), rows.X.shape[1]
+    if len(usable) < 3 or variables > MAX_VARIABLES:
+        return []
+    stages = [Stage(3000, False)]
+    if any(float(f"{value:.{PRECISE_DIGITS}g}") != value for value in rows.y[usable[:20]]):
+        stages += [Stage(30_000, False), Stage(300_000, False)]
+        stages += [Stage(300_000 * 8 // max(variables + 3, 8), True)] * (
+            len(usable) >= variables + 3
+        )
+    return stages
+
+
+def match(
+    rng: np.random.Generator, rows: Rows, functions: Array, stage: Stage
+) -> tuple[Array, int]:
+    """Trees that fit a few of the rows exactly, and how many items were compared."""
+    X, y, *_ = rows.take(_usable(rows)[: rows.X.shape[1] + 3 if stage.any_powers else 4])
+    products, compared = _find_products(rng, X, y, functions, *stage)
+    terms = []
+    if products:
+        programs = to_programs(from_columns([flatten(term(1, *factors)) for factors in products]))
+        with np.errstate(all="ignore"):
+            ratios = y / Batch(programs)(X)
+        for factors, ratio in zip(products, ratios, strict=True):
+            if np.isfinite(ratio).all() and ratio.all():
+                terms.append(_completed(factors, X, ratio, stage.any_powers))
+    return from_columns([flatten(each) for each in terms]), compared
+
+
+def _completed(factors: tuple[Node, ...], X: Array, ratio: Array, any_powers: bool) -> Node:
+    """The factors times the constant or the power product that gives `ratio`."""
+    if not any_powers:
+        return term(ratio[0], *factors, free=True)
+    logs = np.column_stack([np.ones(len(X)), np.log(np.abs(X))])
+    constant, *exponents = np.linalg.lstsq(logs, np.log(np.abs(ratio)))[0]
+    exponents = [e if abs(e - round(e)) > 1e-8 else round(e) for e in exponents]
+    powers = [Node(VARIABLE + i, e, free=e % 1 != 0) for i, e in enumerate(exponents)]
+    with np.errstate(all="ignore"):
+        sign = np.sign(ratio[0] * np.prod(np.sign(X[0]) ** np.round(exponents)))
+        return term(sign * np.exp(constant), *powers, *factors, free=True)
+
+
+def _find_products(
+    rng: np.random.Generator, X: Array, y: Array, functions: Array, count: int, any_powers: bool
+) -> tuple[list[tuple[Node, ...]], int]:
+    """The lightest products that match y up to a constant, and how many items were compared.
+
+    With `any_powers` they match up to a power product, and there are three more rows than inputs.
+    No value in X or y is 0. `count` is about the size of the library.
+    """
+    removed = np.column_stack([np.ones(len(y)), *(np.log(np.abs(X)).T if any_powers else [])])
+    weights = rng.normal(size=(len(y), 2))
+    weights -= removed @ np.linalg.lstsq(removed, weights)[0]
+    weights = (weights / np.linalg.norm(weights, axis=0)) @ [1, 1j]
+    with np.errstate(all="ignore"):
+        monomials = library.monomials(X, max(count // 3, 2000))
+        shelf = library.join(library.one(len(y)), library.factors(X, monomials, functions, count))
+        right = _with_powers(shelf, weights, 3 * count)
+        items = np.arange(len(monomials))
+        signatures = _signature(weights, monomials.values)
+        left = (
+            right
+            if any_powers
+            else _Side(monomials, items, np.ones(len(items)), items + 1.0, signatures)
+        )
+        wanted = _signature(weights, y[:, None]) - right.signatures
+    counts = library.partners(left.weights, right.weights, 3 * count)
+    slots = 1 << math.ceil(math.log2(1.3 * counts.sum() + 2))
+    keys, pairs = np.zeros(slots, np.uint64), np.empty((slots, 2), np.int32)
+    found = np.empty((MAX_MATCHES, 3), np.int64)
+    found = found[: _meet(left.signatures, right.signatures, counts, wanted, keys, pairs, found)]
+    i, j, k = found.T
+    lightest = np.argsort(left.weights[i] * right.weights[j] * right.weights[k], kind="stable")
+    products = [
+        left.build(i) + right.build(j) + right.build(k)
+        for i, j, k in found[lightest[:KEPT_MATCHES]]
+    ]
+    return products, int(counts.sum()) + len(wanted)

@@ -1,0 +1,162 @@
+"""A formula over named columns, which predicts, saves, loads and exports."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+import alsr
+from alsr.atomic import write_text
+from alsr.errors import UserError, located
+from alsr.manifest import require_version
+from alsr.programs.evaluate import evaluate
+from alsr.programs.operators import OPERATORS, VARIABLE
+from alsr.programs.parse import can_name_variable, parse
+from alsr.programs.printer import format_program
+from alsr.programs.program import Program
+from alsr.protocols import Array
+from alsr.validation import Schema, read_json, validate
+
+FORMAT = "alsr-model"
+VERSION = 1
+SHOWN_DIGITS = 5
+
+
+@dataclass(frozen=True)
+class Model:
+    formula: str  # over `symbols`, at full precision
+    symbols: tuple[str, ...]
+    columns: tuple[str, ...]  # the name in the data of each symbol
+    target: str = "y"
+
+    @cached_property
+    def program(self) -> Program:
+        return parse(self.formula, self.symbols)
+
+    @property
+    def size(self) -> int:
+        """The number of variables, constants and operators in it."""
+        return len(self.program.code)
+
+    @property
+    def used(self) -> list[int]:
+        """The places in `symbols` of those that the formula reads."""
+        return sorted({token - VARIABLE for token in self.program.code if token >= VARIABLE})
+
+    def predict(self, X: Any) -> Array:
+        """From an array with a column for each symbol, or a data frame or dict by column name."""
+        if isinstance(X, Mapping) or hasattr(X, "columns"):
+            return self._predict_by_name(X)
+        X = np.asarray(X, float)
+        if X.ndim != 2 or X.shape[1] != len(self.symbols):
+            raise UserError(f"X must have shape (rows, {len(self.symbols)}), not {X.shape}.")
+        return evaluate(self.program, X)
+
+    def _predict_by_name(self, data: Any) -> Array:
+        names = list(data.keys() if isinstance(data, Mapping) else data.columns)
+        columns = []
+        for place in self.used:
+            name = next((n for n in (self.columns[place], self.symbols[place]) if n in names), None)
+            if name is None:
+                raise UserError(f"the data has no column {self.columns[place]!r}. Add it.")
+            columns.append(data[name])
+        shape = np.shape(data[names[0]]) if names else ()
+        return self.to_numpy()(*columns) if columns else np.full(shape, self.to_numpy()())
+
+    def to_numpy(self) -> Callable[..., Array]:
+        """A function of the symbols that the formula reads, in order or by name. Arrays broadcast."""
+        names = [self.symbols[place] for place in self.used]
+        program = parse(self.formula, names)
+
+        def function(*arguments: Any, **by_name: Any) -> Array:
+            given = dict(zip(names, arguments, strict=False)) | by_name
+            if len(arguments) + len(by_name) != len(names) or given.keys() != set(names):
+                raise TypeError(f"the formula takes {', '.join(names) or 'no arguments'}")
+            arrays = np.broadcast_arrays(*(np.asarray(given[name], float) for name in names))
+            X = np.array([array.ravel() for array in arrays]).T if names else np.empty((1, 0))
+            return evaluate(program, X).reshape(arrays[0].shape if names else ())
+
+        return function
+
+    def numpy_source(self, name: str = "model") -> str:
+        """The text of a module that needs only NumPy."""
+        tokens = {token for token in self.program.code if 0 <= token < VARIABLE}
+        functions = {word for t in tokens for word in OPERATORS[t].spellings[:1]} - {"pow", "abs"}
+        imports = [f"from numpy import {', '.join(sorted(functions - {'erf'} | {'pi'}))}"]
+        imports += ["from scipy.special import erf"] * ("erf" in functions)
+        arguments = ", ".join(self.symbols[place] for place in self.used)
+        formula = format_program(self.program, self.symbols)
+        return "\n".join(
+            [*imports, "", "", f"def {name}({arguments}):", f"    return {formula}", ""]
+        )
+
+    def to_sympy(self, digits: int | None = None) -> Any:
+        from alsr.programs.symbolic import to_sympy  # noqa: PLC0415 - SymPy is slow to import
+
+        return to_sympy(self.program, self.symbols, digits)
+
+    def to_latex(self, digits: int | None = SHOWN_DIGITS) -> str:
+        import sympy  # noqa: PLC0415
+
+        return sympy.latex(self.to_sympy(digits))
+
+    def _repr_latex_(self) -> str:
+        return f"${self.to_latex()}$"
+
+    def rounded(self, digits: int = SHOWN_DIGITS) -> str:
+        constants = tuple(float(f"{value:.{digits}g}") for value in self.program.constants)
+        return format_program(Program(self.program.code, constants), self.symbols)
+
+    def __str__(self) -> str:
+        return self.formula
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        save_models(Path(path), [self])
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Model":
+        first, *others = load_models(path)
+        if others:
+            raise UserError(f"{path} holds several equations. Read it with `load_models`.")
+        return first
+
+
+class _File(Schema):
+    format: Literal["alsr-model"]
+    version: int
+    alsr: str
+    inputs: dict[str, str]  # symbol: column
+    formulas: dict[str, str]  # target: formula
+
+
+def save_models(path: Path, models: Sequence[Model]) -> None:
+    """The models share their inputs."""
+    file = _File(
+        format="alsr-model",
+        version=VERSION,
+        alsr=alsr.__version__,
+        inputs=dict(zip(models[0].symbols, models[0].columns, strict=True)),
+        formulas={model.target: model.formula for model in models},
+    )
+    write_text(path, json.dumps(file.model_dump(), indent=2, ensure_ascii=False) + "\n")
+
+
+def load_models(path: str | os.PathLike[str]) -> list[Model]:
+    with located(path):
+        document = read_json(Path(path), FORMAT, "a model. Make one with `alsr fit --save`")
+        require_version(document.get("version"), VERSION)
+        file = validate(_File, document)
+        if not (file.formulas and all(map(can_name_variable, file.inputs))):
+            raise UserError("it has no formula, or a symbol that is no name. Save it again.")
+        symbols, columns = tuple(file.inputs), tuple(file.inputs.values())
+        with located("formulas"):
+            for formula in file.formulas.values():
+                parse(formula, symbols)
+        return [
+            Model(formula, symbols, columns, target) for target, formula in file.formulas.items()
+        ]

@@ -1,0 +1,84 @@
+"""Run the loop on fixed rows, round after round, until it settles or time runs out."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import joblib
+
+from alsr.accuracy import relative_errors
+from alsr.active.auto import auto
+from alsr.active.domain import Domain
+from alsr.active.loop import Loop
+from alsr.gp.islands import IslandThreads
+from alsr.learners import make_learner
+from alsr.protocols import Rows
+from alsr.space import Space
+from alsr.streams import Seed
+
+EXACT_FIT = 1e-22  # a relative error that only rounding explains
+SMALLEST_GAIN = 1.0  # in bits, for a round to count as progress
+
+
+@contextlib.contextmanager
+def island_threads(count: int | None = None) -> Iterator[IslandThreads]:
+    """By default on every core that islands can use. Leaving the block stops them."""
+    count = count or min(joblib.cpu_count(), 4)
+    with ThreadPoolExecutor(count) as pool:
+        threads = IslandThreads(pool)
+        try:
+            yield threads
+        finally:
+            threads.stop[0] = 1
+
+
+@dataclass
+class Search:
+    """What the searches of one job share."""
+
+    learner: Mapping[str, Any]
+    symbols: Sequence[str]
+    seed: int
+    threads: IslandThreads
+    should_stop: Callable[[], bool] = lambda: False
+    report: Callable[[Loop], None] = lambda loop: None
+    evaluations: int = 0
+    _rounds: int = field(default=0, init=False)
+
+    def begin(self, rows: Rows, stream: int = 0) -> Loop:
+        space = Space.around(self.symbols, rows.X)
+        loop = Loop(
+            Domain(space), make_learner(self.learner, self.symbols), auto, Seed(stream, self.seed)
+        )
+        loop.tolerance = rows.tolerance
+        loop.tell(rows.X, rows.y, rows.weights)
+        return loop
+
+    def settle(
+        self, loop: Loop, deadline: float = math.inf, patience: int = 2, most: float = math.inf
+    ) -> None:
+        """Run one round, and more until `patience` in a row, and half of all, bring nothing.
+
+        It also stops at an exact fit, after `most` rounds, or before a round that would pass the
+        deadline.
+        """
+        best, gained, rounds = math.inf, 0, 0
+        while True:
+            began = time.monotonic()
+            self.evaluations += loop.learn(self.threads, repeat=self._rounds)
+            self._rounds, rounds = self._rounds + 1, rounds + 1
+            self.report(loop)
+            models, rows = loop.fitted, loop.rows
+            if (bits := models.bits[models.best]) < best - SMALLEST_GAIN:
+                best, gained = bits, rounds
+            error = relative_errors(models.take([models.best]).predict(rows.X), rows.y)[0]
+            is_exact = error <= EXACT_FIT or error * rows.y.var() <= rows.tolerance**2
+            is_late = 2 * time.monotonic() - began > deadline
+            if is_exact or is_late or rounds >= most or self.should_stop():
+                return
+            if rounds - gained >= max(patience, gained):
+                return

@@ -1,0 +1,62 @@
+"""Say in plain words how far the data supports the best formula."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsr.lab.model import Model
+from alsr.lab.search import EXACT_FIT
+from alsr.programs.operators import VARIABLE
+
+CLEAR_BITS = 4.0  # a lead of this much makes the best formula 16 times as plausible as the next
+FEWEST_SPARE_ROWS = 5  # beyond one for each constant
+UNEXPLAINED = 0.05
+LARGEST_OPTIMISM = 30.0  # held-out over training error, in mean squares
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: str  # "exact", "supported", "undecided" or "no relation"
+    statement: str
+
+    @property
+    def is_decided(self) -> bool:
+        return self.status in ("exact", "supported")
+
+
+def judge_fit(
+    model: Model,
+    rivals: Sequence[tuple[Model, float]],
+    rows: int,
+    error: float,
+    held_out_error: float,
+) -> Verdict:
+    """`rivals` come with their extra bits, closest first. Errors are relative; held out may be NaN."""
+    spare = rows - sum(not value.is_integer() for value in model.program.constants)
+    if max(model.program.code) < VARIABLE:
+        if rows < 10:
+            return _undecided(f"{rows} rows show no relation that beats a constant")
+        return Verdict("no relation", "No formula was found that beats a constant.")
+    if error <= EXACT_FIT and spare >= 2 and rows >= 4:
+        if rivals and rivals[0][1] < CLEAR_BITS and rows < 10:
+            return _undecided(f"{rivals[0][0].rounded()} does about as well")
+        return Verdict("exact", f"The formula fits all {rows} rows to rounding error.")
+    if spare < FEWEST_SPARE_ROWS:
+        return _undecided(f"{rows} rows are too few to test a formula of this size")
+    if rivals and rivals[0][1] < CLEAR_BITS:
+        return _undecided(f"{rivals[0][0].rounded()} does about as well")
+    if np.isnan(held_out_error):
+        return _undecided("the search was stopped before it was tested on held-out rows")
+    if held_out_error > max(LARGEST_OPTIMISM * error, EXACT_FIT):
+        return _undecided("searches that left rows out predicted those rows far worse")
+    if held_out_error > UNEXPLAINED:
+        share = min(held_out_error, 1)
+        return _undecided(
+            f"{share:.0%} of the variance is unexplained, so this may be an approximation"
+        )
+    return Verdict("supported", "The data favours this formula over every other that was found.")
+
+
+def _undecided(reason: str) -> Verdict:
+    return Verdict("undecided", f"The data cannot yet decide: {reason}.")

@@ -1,0 +1,1 @@
+"""Read tables of measurements as people save them."""

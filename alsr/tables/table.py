@@ -1,0 +1,223 @@
+"""A file's columns as numbers, with an account of all that is not a number."""
+
+import io
+import math
+import re
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from alsr.errors import UserError, located, nearest
+from alsr.protocols import Array
+from alsr.tables import numbers, workbook
+from alsr.tables.layout import WHITESPACE, Layout, find_layout
+from alsr.tables.symbols import symbols_for
+from alsr.validation import decode_text, read_bytes
+
+MAX_BYTES = 4_000_000_000
+MAX_COLUMNS = 2000
+# Up to here every float is read to its last bit. Beyond, a reader three times as fast may miss it.
+MAX_EXACT_CHARACTERS = 50_000_000
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|std|sd|stdev|min|max)s?:?", re.I)
+_DATE = re.compile(
+    r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{1,4}.*|\d\d?:\d\d.*|\w+ \d+, \d{4}"
+)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    symbol: str
+    number: int  # from 1
+    is_named: bool
+    values: Array  # NaN where there is no finite number
+    words: dict[int, str] = field(default_factory=dict)  # by row: cells that are not just missing
+
+    @property
+    def kind(self) -> str:
+        """One of "numbers", "dates", "text" and "nothing"."""
+        count = np.isfinite(self.values).sum()
+        if count >= max(len(self.words), 1):
+            return "numbers"
+        if not self.words:
+            return "nothing"
+        return "dates" if _DATE.fullmatch(next(iter(self.words.values()))) else "text"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[Column]
+    lines: Array  # each row's line in the file, from 1
+    has_header: bool
+    notes: list[str]
+
+    def find(self, name: str) -> Column:
+        """By its name, its symbol, either in another letter case, or its number."""
+        column = self.named(name)
+        if column is None and name.strip().isdecimal() and 1 <= int(name) <= len(self.columns):
+            return self.columns[int(name) - 1]
+        if column is None:
+            remedy = f"The file has no header, so give a number from 1 to {len(self.columns)}."
+            known = [column.name for column in self.columns]
+            raise UserError(
+                f"there is no column {name!r}. {nearest(name, known) if self.has_header else remedy}"
+            )
+        return column
+
+    def named(self, name: str) -> Column | None:
+        wanted = " ".join(name.split())
+        for fold in (str, str.casefold):
+            for spelling in ("name", "symbol"):
+                found = [c for c in self.columns if fold(getattr(c, spelling)) == fold(wanted)]
+                if len(found) > 1:
+                    places = " and ".join(str(column.number) for column in found)
+                    raise UserError(
+                        f"{name!r} could be column {places}. Rename one, or give its number."
+                    )
+                if found:
+                    return found[0]
+        return None
+
+
+def read_table(path: Path, wanted: Collection[str] = (), decimal: str | None = None) -> Table:
+    """`wanted` are names that the caller will look for, which helps to find the header."""
+    with located(path):
+        folded = {name.casefold() for name in wanted}
+        text, layout, notes = _read_text(path, folded)
+        decimal = decimal or numbers.decimal_mark(c for row in layout.sample.values() for c in row)
+        exact, content = len(text) <= MAX_EXACT_CHARACTERS, text.encode(errors="replace")
+        del text
+        frame = _parse(content, layout, decimal, exact)
+        del content
+        if layout.skipped:
+            notes.append(f"Skipped {describe_lines(np.add(layout.skipped, 1))} above the data.")
+        return _to_table(frame, layout, decimal, notes)
+
+
+def describe_lines(lines: Array) -> str:
+    shown = ", ".join(map(str, lines[:5])) + (
+        f" and {len(lines) - 5} more" if len(lines) > 5 else ""
+    )
+    return f"line{'s' * (len(lines) > 1)} {shown}"
+
+
+def _read_text(path: Path, wanted: set[str]) -> tuple[str, Layout, list[str]]:
+    content = read_bytes(path, MAX_BYTES)
+    if content.startswith(workbook.OLD_EXCEL_MAGIC):
+        raise UserError("this is an old or encrypted Excel file. Save it as xlsx or CSV.")
+    if content.startswith(workbook.ZIP_MAGIC):
+        text, notes = workbook.sheet_as_text(content, wanted)
+        return text, find_layout(text, wanted, "\t"), notes
+    text = decode_text(content).removesuffix("\x1a")
+    del content
+    if "#" in text:  # comments among the rows; those above the header are found with it
+        rows = re.search(r"^[^#\n]*\d", text, re.MULTILINE)
+        start = rows.end() if rows else len(text)
+        text = text[:start] + re.sub(r"\n[ \t]*#(?![A-Z]).*", "\n", text[start:])
+    return text, find_layout(text, wanted), []
+
+
+def _parse(content: bytes, layout: Layout, decimal: str | None, exact: bool) -> pd.DataFrame:
+    """A row for each line of the data, and one column more than any line of the sample fills."""
+    width = max(map(len, [layout.header or [], *layout.sample.values()])) + 1
+    if width > MAX_COLUMNS:
+        raise UserError(f"it has over {MAX_COLUMNS} columns. Drop some.")
+    source = io.BytesIO(content)
+    for _ in range(layout.first_line):
+        source.readline()
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                source,
+                sep=r"\s+" if layout.separator == WHITESPACE else layout.separator,
+                names=range(width),
+                decimal="," if decimal == "," and layout.separator != "," else ".",
+                skip_blank_lines=False,
+                skipinitialspace=layout.separator != "\t",
+                keep_default_na=False,
+                na_values=[""],
+                float_precision="round_trip" if exact else None,
+            )
+    except pd.errors.ParserError as error:
+        found = re.search(r"(?:line|row) (\d+)", str(error))
+        where = f"near line {int(found[1]) + layout.first_line}, " if found else ""
+        raise UserError(f"{where}a row has too many cells or an open quote. Mend it.") from None
+
+
+def _read_cells(
+    cells: pd.Series, decimal: str | None, lines: Array
+) -> tuple[Array, dict[int, str]]:
+    if cells.dtype.kind in "fiu":
+        values = cells.to_numpy(float)
+        (infinite,) = np.nonzero(np.isinf(values))
+        return np.where(np.isinf(values), np.nan, values), dict.fromkeys(infinite.tolist(), "inf")
+    codes, distinct = pd.factorize(cells)
+    read, is_word = np.full(len(distinct) + 1, np.nan), np.zeros(len(distinct) + 1, bool)
+    decimal = decimal or numbers.decimal_mark(c for c in distinct[:2000] if isinstance(c, str))
+    for code, cell in enumerate(distinct):
+        try:
+            read[code] = (
+                cell if type(cell) in (int, float) else numbers.read_number(str(cell), decimal)
+            )
+        except UserError as error:
+            raise UserError(error.args[0], (f"line {lines[np.argmax(codes == code)]}",)) from None
+        is_word[code] = not math.isfinite(read[code]) and not numbers.is_missing(str(cell))
+    (rows,) = np.nonzero(is_word[codes])
+    texts = np.array([str(cell).strip() for cell in distinct], object)[codes[rows]]
+    return np.where(np.isfinite(read), read, np.nan)[codes], dict(
+        zip(rows.tolist(), texts, strict=True)
+    )
+
+
+def _to_table(frame: pd.DataFrame, layout: Layout, decimal: str | None, notes: list[str]) -> Table:
+    filled = frame.notna().to_numpy()
+    for number in (n for n in frame if frame[n].dtype.kind not in "fiu"):
+        filled = filled.copy()
+        filled[:, number] &= (frame[number].astype(str).str.strip() != "").to_numpy()
+    kept = filled.any(axis=1)
+    for row in np.flatnonzero(kept)[:-6:-1]:  # a spreadsheet's summary rows come last
+        label = str(frame.iloc[row, filled[row].argmax()]).strip()
+        if not _SUMMARY.fullmatch(label):
+            break
+        kept[row] = False
+        notes.append(f"Left out line {row + layout.first_line + 1}, the {label!r} row.")
+    lines = np.flatnonzero(kept) + layout.first_line + 1
+    names = _names(layout, filled[kept], lines)
+    symbols = symbols_for([name or f"x{number}" for number, name in enumerate(names, start=1)])
+    columns = []
+    for number, (name, symbol) in enumerate(zip(names, symbols, strict=True)):
+        cells = frame.pop(number)[kept] if number in frame else pd.Series(np.nan, range(len(lines)))
+        values, words = _read_cells(cells, decimal, lines)
+        columns.append(Column(name or symbol, symbol, number + 1, bool(name), values, words))
+    return Table(columns, lines, layout.header is not None, notes)
+
+
+def _names(layout: Layout, filled: Array, lines: Array) -> list[str]:
+    """A name, perhaps empty, for each column. Refuses rows whose cells have slipped sideways."""
+    header = [" ".join(name.split()) for name in layout.header or []]
+    while header and not header[-1]:
+        header.pop()
+    lengths = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
+    if layout.header is None:
+        header = [""] * (int(np.median(lengths)) if len(lengths) else 0)
+    elif len(lengths) and (lengths == len(header) + 1).all() and _has_row_names(layout):
+        header.insert(0, "")
+    if (is_long := lengths > len(header)).any():
+        raise UserError(
+            f"line {lines[is_long][0]} has {lengths[is_long][0]} cells for {len(header)} columns. "
+            "Name every column, and quote or replace any decimal commas."
+        )
+    if layout.separator == WHITESPACE and len(lengths) and len(header) > lengths.max() + 1:
+        raise UserError(
+            "the header has more words than the rows have cells. Quote names with spaces."
+        )
+    return header
+
+
+def _has_row_names(layout: Layout) -> bool:
+    """As R writes them: counted from 1, with no name in the header."""
+    return all(cells[0] == str(n) for n, cells in enumerate(layout.sample.values(), start=1))

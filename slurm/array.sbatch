@@ -1,0 +1,20 @@
+#!/bin/bash
+# sbatch [--array=0-N] array.sbatch CAMPAIGN.toml DIR
+#SBATCH --job-name=alsr
+#SBATCH --time=04:00:00
+#SBATCH --mem-per-cpu=1G
+#SBATCH --output=alsr-%A_%a.log
+#SBATCH --open-mode=append
+#SBATCH --requeue
+#SBATCH --array=0-99
+#SBATCH --ntasks=1
+#SBATCH --cpus-per-task=4
+#SBATCH --signal=USR1@120
+
+campaign="${1:?give a campaign file and a results folder}"
+out="${2:?give a results folder}"
+# SIGTERM means stop: let the tasks checkpoint, and leave any requeue to Slurm.
+trap 'exit 143' TERM
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+    alsr run "$campaign" --out "$out" --batch array
+alsr job requeue "$campaign" --out "$out" --batch array
