@@ -5,7 +5,9 @@ relay between their worker and it. No call blocks in MPI, where waiting would sp
 """
 
 import contextlib
+import logging
 import os
+import signal
 import time
 import traceback
 from collections import defaultdict, deque
@@ -22,6 +24,8 @@ from alsr.execution.signals import StopRequest
 
 # A rank looks for messages after a fiftieth of the time that it has been idle, within these.
 SHORTEST_NAP, LONGEST_NAP = 0.0005, 0.01
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class Mailbox:
                 f"launcher does not match {self._mpi.get_vendor()[0]}. Use `srun --mpi=pmix` for "
                 "Open MPI, `srun --mpi=pmi2` for MPICH, or the mpiexec that came with the library."
             )
+        self.has_lost_a_rank = False
         self._sending: list[Any] = []
         self._arriving: defaultdict[int, deque[Any]] = defaultdict(deque)
         self._last_active = time.monotonic()
@@ -83,10 +88,24 @@ class Mailbox:
         return self._world.gather(own_seat()) or []
 
     def send(self, rank: int, message: object) -> None:
-        self._sending.append(self._world.isend(message, rank))
+        with self._noting_loss():
+            self._sending.append(self._world.isend(message, rank))
         self._last_active = time.monotonic()
 
     def receive(self) -> list[tuple[int, Any]]:
+        with self._noting_loss():
+            return self._receive()
+        return []
+
+    @contextlib.contextmanager
+    def _noting_loss(self) -> Iterator[None]:
+        """A killed rank can make any call fail, and rank 0 still has records to store."""
+        try:
+            yield
+        except self._mpi.Exception:
+            self.has_lost_a_rank = True
+
+    def _receive(self) -> list[tuple[int, Any]]:
         self._sending = [request for request in self._sending if not request.Test()]
         status = self._mpi.Status()
         # The first probe may only make MPI look at the network.
@@ -119,6 +138,9 @@ class Mailbox:
         except Exception:  # noqa: BLE001
             traceback.print_exc()
             self._world.Abort(os.EX_SOFTWARE)
+        if self.has_lost_a_rank:
+            _log.error("Rank %d lost contact with another. The same command resumes.", self.rank)
+            self._world.Abort(os.EX_UNAVAILABLE)
 
     @contextlib.contextmanager
     def leading(self) -> Iterator[None]:
@@ -129,7 +151,7 @@ class Mailbox:
             staying = set(range(1, self.size))
             for rank in staying:
                 self.send(rank, _Leave())
-            while staying or self.is_sending:
+            while (staying or self.is_sending) and not self.has_lost_a_rank:
                 time.sleep(self.nap)
                 staying -= {rank for rank, message in self.receive() if isinstance(message, _Leave)}
 
@@ -164,14 +186,14 @@ class MpiCrew:
             if time.monotonic() >= deadline:
                 break
             nap = self._mailbox.nap
-        return events
+        return events + [(0, Signalled(signal.SIGTERM))] * self._mailbox.has_lost_a_rank
 
 
 def relay(mailbox: Mailbox, stop: StopRequest) -> None:
     """All that a rank other than 0 does."""
     crew, is_ready, told = LocalCrew([]), False, False
     try:
-        while True:
+        while not mailbox.has_lost_a_rank:
             for _, event in crew.poll(mailbox.nap):
                 is_ready = isinstance(event, Ready) or (is_ready and not isinstance(event, Died))
                 mailbox.send(0, event)
@@ -181,7 +203,7 @@ def relay(mailbox: Mailbox, stop: StopRequest) -> None:
             for _, message in mailbox.receive():
                 if isinstance(message, _Leave):
                     mailbox.send(0, message)
-                    while mailbox.is_sending:
+                    while mailbox.is_sending and not mailbox.has_lost_a_rank:
                         mailbox.receive()
                         time.sleep(mailbox.nap)
                     return

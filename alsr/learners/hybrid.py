@@ -1,7 +1,6 @@
 """The default learner: island search over nested sums of power products. See docs/hybrid.md."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from alsr.gp.hybrid.bench import make_bench
 from alsr.gp.hybrid.blocks import make_pool
 from alsr.gp.hybrid.convert import from_columns, from_program, to_columns, to_programs
 from alsr.gp.hybrid.description import Grammar
-from alsr.gp.hybrid.evolution import Tactics, evolve, make_island, make_tactics
+from alsr.gp.hybrid.evolution import Move, Tactics, evolve, make_island, make_tactics
 from alsr.gp.hybrid.matching import Stage, match, stages_for
 from alsr.gp.hybrid.scales import Scale, knees, make_scale
 from alsr.gp.rng import make_rng
@@ -23,13 +22,11 @@ from alsr.programs.operators import OPCODES
 from alsr.programs.program import Program
 from alsr.protocols import Array, Memory, Rows, Streams, Threads
 
-P = dict(epoch=12, fresh=0.5, own=0.5, unwrap=0.5, lo=0.4, hi=1.0, tour=3, full=12)
-P.update(eval(os.environ.get("P", "{}")))
-
 CHILDREN_PER_GENERATION = 50
-GENERATIONS_PER_EPOCH = P["epoch"]  # after each, islands pool their finds and some start afresh
-FULL_ROUNDS = P["full"]  # later rounds share as much work as this many would have, ever more thinly
-LEAST_SHARE = 0.08
+GENERATIONS_PER_EPOCH = 12  # after each, the islands pool their finds
+FULL_ROUNDS = 20  # after so many additions of rows, the n-th gets this over n of the work
+LEAST_SHARE = 0.06
+PARSIMONY = (0.4, 1.0)  # each island draws its own from this range
 SEARCH_ROWS, RANKING_ROWS = 1200, 8192  # of more rows, a random sample is used
 HALL_LEADERS = 12
 FUNCTION_WEIGHTS = {"exp": 8, "sin": 6, "cos": 6, "log": 4, "tanh": 2, "absolute": 2}
@@ -54,7 +51,7 @@ class Hybrid:
     def search(
         self, memory: Memory, rows: Rows, streams: Streams, threads: Threads
     ) -> tuple[Memory, int]:
-        memory = memory or {"rounds": 0, "matched": [], "trees": self.starts}
+        memory = memory or {"rows": 0, "additions": 0, "matched": [], "trees": self.starts}
         if len(rows.y) < 2 or is_constant(rows.y):
             return {**memory, "scores": []}, 0
         round_ = _Round(self.settings, rows, streams, threads)
@@ -66,10 +63,12 @@ class Hybrid:
             ):
                 round_.match(stage)
                 matched.append(list(stage))
-        share = max(min(FULL_ROUNDS / (memory["rounds"] + 1), 1), LEAST_SHARE)
+        additions = memory["additions"] + (len(rows.y) != memory["rows"])
+        share = max(min(FULL_ROUNDS / additions, 1), LEAST_SHARE)
         round_.evolve(share * self.settings.generations)
         return {
-            "rounds": memory["rounds"] + 1,
+            "rows": len(rows.y),
+            "additions": additions,
             "matched": matched,
             "trees": to_columns(round_.hall),
             "scores": round_.hall["score"].tolist(),
@@ -86,9 +85,11 @@ class Hybrid:
 def _grammar(settings: HybridSettings, variables: int) -> Grammar:
     operators = set(settings.operators)
     functions = operators - {"add", "subtract", "multiply", "divide", "negate", "inverse"}
-    functions = sorted(functions - {"power", "square", "sqrt"})  # type: ignore[assignment]
+    functions -= {"power", "square", "sqrt"}
     return Grammar(
-        np.array([OPCODES[f] for f in functions for _ in range(FUNCTION_WEIGHTS.get(f, 1))], int),
+        np.array(
+            [OPCODES[f] for f in sorted(functions) for _ in range(FUNCTION_WEIGHTS.get(f, 1))], int
+        ),
         may_divide=bool({"divide", "inverse"} & operators),
         exponent_step=0.0 if "power" in operators else 0.5 if "sqrt" in operators else 1.0,
         max_size=settings.max_size,
@@ -124,7 +125,7 @@ class _Round:
             _, X, scale, founders, children, tactics = jobs[number]
             bench = make_bench(seeds[number], X, *scale, self.grammar)
             island = make_island(bench, make_pool(*X.shape))
-            tactics = tactics or make_tactics(1.0, 1, self.settings.without)
+            tactics = tactics or make_tactics(1.0, self.settings.without)
             count = evolve(island, founders, children, tactics, self.threads.stop)
             return island.archive[island.members[:count]], int(bench.fits[0])
 
@@ -159,10 +160,16 @@ class _Round:
             plans = [self._plan(rng, searched, children) for rng in self.rngs]
             archives = self._run([job for job, _ in plans])
             self.rank(*(wrap(archive) for (_, wrap), archive in zip(plans, archives, strict=True)))
-        if self.is_exact:  # only a shorter way to write it is left to find
-            self.rank(
-                *self._run([_Job(self.rng, self.rows.X, self.scales[self.lead], self.hall[:1], 1)])
-            )
+        if generations:
+            self._distil(searched, children)
+
+    def _distil(self, searched: int, children: int) -> None:
+        """Look for the closed form of what the best trees approximate, or a shorter way to write it."""
+        rows = self.rows.take(np.arange(searched))
+        others = [move.name.lower() for move in Move if move not in (Move.DISTIL, Move.DELETE)]
+        tactics = make_tactics(1.0, [*others, *self.settings.without])
+        scale = make_scale(rows, self.knees[self.lead])
+        self.rank(*self._run([_Job(self.rng, rows.X, scale, self.hall, 3 * children, tactics)]))
 
     def _plan(
         self, rng: np.random.Generator, searched: int, children: int
@@ -174,12 +181,12 @@ class _Round:
         )
         wrap: unwrapping.Wrap = unwrapping.unchanged
         founders = self.hall
-        if rng.random() < P["fresh"] and "restarts" not in without:
+        if rng.random() < 0.5 and "restarts" not in without:
             founders = self.hall[:0]
-            if rng.random() < P["unwrap"] and "unwrapping" not in without:
+            if rng.random() < 0.5 and "unwrapping" not in without:
                 rows, wrap = unwrapping.draw(rng, rows, self.grammar)
-        number = self.lead if rng.random() < P["own"] else rng.integers(len(self.knees))
-        tactics = make_tactics(rng.uniform(P["lo"], P["hi"]), P["tour"], without)
+        number = self.lead if rng.random() < 0.5 else rng.integers(len(self.knees))
+        tactics = make_tactics(rng.uniform(*PARSIMONY), without)
         return _Job(
             rng, rows.X, make_scale(rows, knees(rows)[number]), founders, children, tactics
         ), wrap

@@ -30,6 +30,19 @@ Operators = Annotated[
 ]
 
 
+INGREDIENTS = (
+    *("matching", "restarts", "unwrapping", "scales", "add_term", "add_factor", "open_sum"),
+    *("add_series", "free_exponents", "apply_function", "distil", "alter_factor", "change_power"),
+    *("jolt_coefficient", "borrow", "gather", "rearrange"),
+)
+
+
+def _known_ingredients(names: list[str]) -> list[str]:
+    for name in set(names) - set(INGREDIENTS):
+        raise ValueError(f"unknown ingredient {name!r}. {nearest(name, INGREDIENTS)}")
+    return sorted(set(names))
+
+
 class SharedSettings(Schema):
     islands: int = Field(4, ge=1, le=256)
     formulas: list[str] = Field([], max_length=100)  # to start from
@@ -62,7 +75,7 @@ class HybridSettings(SharedSettings):
     ]
     max_size: int = Field(60, ge=1, le=250)
     generations: int = Field(120, ge=0, le=10**9)
-    without: list[str] = []
+    without: Annotated[list[str], AfterValidator(_known_ingredients)] = []  # for ablations
 
     @model_validator(mode="after")
     def _has_its_skeleton(self) -> Self:

@@ -20,8 +20,6 @@ from alsr.validation import decode_text, read_bytes
 
 MAX_BYTES = 4_000_000_000
 MAX_COLUMNS = 2000
-# Up to here every float is read to its last bit. Beyond, a reader three times as fast may miss it.
-MAX_EXACT_CHARACTERS = 50_000_000
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|std|sd|stdev|min|max)s?:?", re.I)
 _DATE = re.compile(
     r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{1,4}.*|\d\d?:\d\d.*|\w+ \d+, \d{4}"
@@ -89,9 +87,9 @@ def read_table(path: Path, wanted: Collection[str] = (), decimal: str | None = N
         folded = {name.casefold() for name in wanted}
         text, layout, notes = _read_text(path, folded)
         decimal = decimal or numbers.decimal_mark(c for row in layout.sample.values() for c in row)
-        exact, content = len(text) <= MAX_EXACT_CHARACTERS, text.encode(errors="replace")
+        content = text.encode(errors="replace")
         del text
-        frame = _parse(content, layout, decimal, exact)
+        frame = _parse(content, layout, decimal)
         del content
         if layout.skipped:
             notes.append(f"Skipped {describe_lines(np.add(layout.skipped, 1))} above the data.")
@@ -121,7 +119,7 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[str, Layout, list[str]]:
     return text, find_layout(text, wanted), []
 
 
-def _parse(content: bytes, layout: Layout, decimal: str | None, exact: bool) -> pd.DataFrame:
+def _parse(content: bytes, layout: Layout, decimal: str | None) -> pd.DataFrame:
     """A row for each line of the data, and one column more than any line of the sample fills."""
     width = max(map(len, [layout.header or [], *layout.sample.values()])) + 1
     if width > MAX_COLUMNS:
@@ -140,7 +138,6 @@ def _parse(content: bytes, layout: Layout, decimal: str | None, exact: bool) -> 
                 skipinitialspace=layout.separator != "\t",
                 keep_default_na=False,
                 na_values=[""],
-                float_precision="round_trip" if exact else None,
             )
     except pd.errors.ParserError as error:
         found = re.search(r"(?:line|row) (\d+)", str(error))

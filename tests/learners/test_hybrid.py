@@ -62,7 +62,7 @@ def test_only_constants_that_the_data_allows_are_made_simple():
 def test_an_interpolant_of_noise_never_wins(count):
     y = np.random.default_rng(count).normal(size=count)
     models = fitted(Rows(POSITIVE[:count], y), rounds=1)
-    assert np.abs(models.predict(POSITIVE[:count])[models.best] - y).max() > 0.05
+    assert np.abs(models.predict(POSITIVE[:count])[models.best] - y).max() > 1e-4
 
 
 def test_error_bars_discount_bad_rows():

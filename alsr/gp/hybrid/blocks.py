@@ -36,6 +36,7 @@ from alsr.protocols import Array
 SCAN_ROWS = 256
 POOL_VALUES = 2**15  # so that a pool stays in the second-level cache
 FEWEST_BLOCKS, MOST_BLOCKS = 256, 2048
+MOST_PAIRED_VARIABLES = 12
 VARIABLE_EXPONENTS = (1.0, 1.0, 1.0, 1.0, -1.0, -1.0, -1.0, 2.0, 2.0, -2.0, 1.0, -1.0, 0.5, 3.0)
 SUM_EXPONENTS = (1.0, 1.0, 1.0, 2.0, 2.0, -1.0, -1.0, -2.0, 0.5, -0.5)
 INDEPENDENT = 1e-10  # the share of a column that must lie outside the model's reach
@@ -53,13 +54,13 @@ class Pool(NamedTuple):
     seen: Array  # a hash set of the blocks' values
     rng: Array
     block: Array  # one tree
+    basics: int  # how many blocks every pool has, and every scan looks at
 
 
 def make_pool(rows: int, variables: int) -> Pool:
     rows = -(-min(rows, SCAN_ROWS) // WIDTH) * WIDTH
-    groups = (
-        int(np.clip(POOL_VALUES // rows, FEWEST_BLOCKS, MOST_BLOCKS)) + 2 * variables
-    ) // WIDTH
+    basics = 2 * variables + 2 * variables**2 * (variables <= MOST_PAIRED_VARIABLES)
+    groups = (int(np.clip(POOL_VALUES // rows, FEWEST_BLOCKS, MOST_BLOCKS)) + basics) // WIDTH
     bits, scores = aligned_empty(2, groups * WIDTH)
     return Pool(
         np.empty(groups * WIDTH, np.uint64),
@@ -71,6 +72,7 @@ def make_pool(rows: int, variables: int) -> Pool:
         np.empty(64 * groups + 1, np.uint64),
         np.empty(1, np.uint64),
         np.empty(1, TREE),
+        basics,
     )
 
 
@@ -143,21 +145,32 @@ def _add_pair(rng: Array, tree: Tree, term: int, bench: Bench) -> None:
 
 
 @kernel
+def _add_basic(tree: Tree, term: int, number: int, bench: Bench) -> None:
+    """In order: each x and 1/x; then for each pair x*y, x/y, x - y and its square."""
+    variables, inverse = len(bench.typical), -1.0 if bench.grammar.may_divide else 1.0
+    if number < 2 * variables:
+        add_child(tree, term, VARIABLE + number // 2, inverse if number % 2 else 1.0, False)
+        return
+    first, second = divmod((number - 2 * variables) // 2, variables)
+    is_odd, home = number % 2 == 1, term
+    if first < second:
+        bracket = add_child(tree, term, PLAIN, 1.0 + is_odd, False)
+        add_child(tree, add_child(tree, bracket, TERM, -1.0, False), VARIABLE + second, 1.0, False)
+        home = add_child(tree, bracket, TERM, 1.0, False)
+    else:
+        add_child(tree, term, VARIABLE + second, inverse if is_odd else 1.0, False)
+    add_child(tree, home, VARIABLE + first, 1.0, False)
+
+
+@kernel
 def build_block(pool: Pool, seed: np.uint64, bench: Bench) -> Tree:
-    """A tree of one term, valid until the next call. The lowest seeds give each x and 1/x."""
+    """A tree of one term, valid until the next call. The lowest seeds give the basic blocks."""
     rng, tree = pool.rng, pool.block[0]
     rng[0] = seed
     clear(tree)
     term = add_child(tree, 0, TERM, 1.0, False)
-    if seed < 2 * len(bench.typical):
-        column, inverts = divmod(np.int64(seed), 2)
-        add_child(
-            tree,
-            term,
-            VARIABLE + column,
-            -1.0 if inverts and bench.grammar.may_divide else 1.0,
-            False,
-        )
+    if seed < pool.basics:
+        _add_basic(tree, term, int(np.int64(seed)), bench)
     elif below(rng, 3) == 0:
         _add_pair(rng, tree, term, bench)
     elif below(rng, 2):
@@ -195,7 +208,7 @@ def fill_pool(pool: Pool, bench: Bench) -> None:
     pool.bits[:] = math.inf
     place = 0
     for attempt in range(4 * len(pool.seeds)):
-        is_basic = attempt < 2 * len(bench.typical)
+        is_basic = attempt < pool.basics
         seed = np.uint64(attempt) if is_basic else scramble(np.uint64(below(bench.rng, 2**31) + 1))
         block = build_block(pool, seed, bench)
         row = trace_term(block, 1, bench)
@@ -276,7 +289,7 @@ def best_block(
     best, best_place, best_weight = math.inf, -1, 0.0
     # A random stretch of the pool, so that one parent has many children; the basic blocks always.
     stretch = len(source) // (1 + below(bench.rng, 4))
-    start, basics = below(bench.rng, len(source)), -(-2 * len(bench.typical) // WIDTH)
+    start, basics = below(bench.rng, len(source)), -(-pool.basics // WIDTH)
     strictness = 2 * uniform(bench.rng)
     for step in range(basics + stretch):
         group = min(step, len(source) - 1) if step < basics else (start + step) % len(source)

@@ -12,7 +12,17 @@ from alsr.gp.hybrid.bench import Bench, fit, quick_fit
 from alsr.gp.hybrid.blocks import Pool, fill_pool
 from alsr.gp.hybrid.snapping import snap
 from alsr.gp.hybrid.tidy import tidy
-from alsr.gp.hybrid.tree import PLAIN, TERM, TREE, Tree, add_child, clear, copy_tree, is_sum
+from alsr.gp.hybrid.tree import (
+    PLAIN,
+    TERM,
+    TREE,
+    Tree,
+    add_child,
+    clear,
+    copy_tree,
+    count_free,
+    is_sum,
+)
 from alsr.gp.rng import below
 from alsr.programs.calls import by_reference
 from alsr.programs.jit import entry_point, kernel
@@ -23,7 +33,8 @@ SIZE_BANDS, FUNCTION_COUNTS = 32, 3
 BANDS_PER_DOUBLING = 5
 CELLS = SIZE_BANDS * FUNCTION_COUNTS
 ALIKE = 1e-6  # trees whose sums of squares differ by less are taken to be one function
-CHILDREN_AFTER_EXACT = 300  # to find a shorter way of writing it
+TOURNAMENT = 3
+CHILDREN_AFTER_EXACT = 300  # for each fitted constant, to find a shorter way of writing it
 FINAL_STEPS, FINAL_GAIN = 60, 1e-6
 
 
@@ -41,9 +52,10 @@ class Move(IntEnum):
     REARRANGE = 10
     DELETE = 11
     DISTIL = 12
+    ADD_SERIES = 13
 
 
-_WEIGHTS = (4, 3, 4, 2, 2, 3, 1, 1, 1, 1, 1, 3, 3)
+_WEIGHTS = (4, 3, 4, 2, 2, 3, 1, 1, 1, 1, 1, 3, 2, 1)
 SHORTENING_MOVES = np.array(
     [Move.GATHER, Move.REARRANGE, Move.REARRANGE, Move.DELETE, Move.ALTER_FACTOR]
 )
@@ -53,16 +65,15 @@ class Tactics(NamedTuple):
     """How one island searches."""
 
     parsimony: float  # how much a model's own bits count in the choice of parents
-    tournament: int
     moves: Array  # a repeated one is drawn more often
 
 
-def make_tactics(parsimony: float, tournament: int, without: Collection[str]) -> Tactics:
+def make_tactics(parsimony: float, without: Collection[str]) -> Tactics:
     weights = [
         weight * (move.name.lower() not in without)
         for move, weight in zip(Move, _WEIGHTS, strict=True)
     ]
-    return Tactics(parsimony, tournament, np.repeat(np.arange(len(Move)), weights))
+    return Tactics(parsimony, np.repeat(np.arange(len(Move)), weights))
 
 
 class Island(NamedTuple):
@@ -153,6 +164,8 @@ def _apply(move: int, tree: Tree, donor: Tree, pool: Pool, bench: Bench) -> bool
         return moves.gather(tree, pool, bench)
     if move == Move.REARRANGE:
         return moves.rearrange(tree, bench)
+    if move == Move.ADD_SERIES:
+        return moves.add_series(tree, pool, bench)
     if move == Move.DISTIL:
         return moves.distil(tree, donor, bench)
     return moves.delete(tree, bench)
@@ -167,14 +180,15 @@ def _breed(island: Island, count: int, parent: Tree, tactics: Tactics) -> bool:
         moves.loosen(child, bench)
     for _ in range(3):
         move = tactics.moves[below(rng, len(tactics.moves))]
-        if parent.is_exact:
+        if parent.is_exact and move != Move.DISTIL:
             move = SHORTENING_MOVES[below(rng, len(SHORTENING_MOVES))]
-        if not _apply(move, child, _select(island, count, 1, 1.0), island.pool, bench):
+        donor = _select(island, count, TOURNAMENT if move == Move.DISTIL else 1, 0.0)
+        if not _apply(move, child, donor, island.pool, bench):
             return False
         tidy(child, bench.spares[0])
         if not quick_fit(child, bench):
             return False
-        if below(rng, 4) >= (3 if move == Move.DELETE else 1):
+        if below(rng, 4) >= (3 if move == Move.DELETE else move != Move.DISTIL):
             break
     return True
 
@@ -192,6 +206,7 @@ def evolve(memory: Island, founders: Array, children: int, tactics: Tactics, sto
             add_child(child, 0, TERM, bench.target.typical_response, True)
         tidy(child, bench.spares[0])
         if not stop[0] and fit(child, bench, FINAL_STEPS, FINAL_GAIN):
+            count = _offer(island, count, child)
             snap(child, bench)
             count = _offer(island, count, child)
     if count == 0 or children == 0:
@@ -203,11 +218,10 @@ def evolve(memory: Island, founders: Array, children: int, tactics: Tactics, sto
         made += 1
         best = _best(island, count)
         if best.is_exact and not was_exact:
-            children, was_exact = made + CHILDREN_AFTER_EXACT, True
-        parent = (
-            best if best.is_exact else _select(island, count, tactics.tournament, tactics.parsimony)
-        )
+            children, was_exact = made + CHILDREN_AFTER_EXACT * max(count_free(best), 1), True
+        parent = best if best.is_exact else _select(island, count, TOURNAMENT, tactics.parsimony)
         if _breed(island, count, parent, tactics):
+            count = _offer(island, count, child)
             snap(child, bench)
             count = _offer(island, count, child)
     return count

@@ -68,7 +68,7 @@ def pick_child(tree: Tree, node: int, bench: Bench) -> int:
 
 @kernel
 def loosen(tree: Tree, bench: Bench) -> None:
-    """Free the coefficients, which were fixed to suit the tree as it was."""
+    """Free the coefficients, and at times a term's exponents: they were fixed to suit the tree as it was."""
     spare = spare_rows(tree, bench) - 1
     frees_arguments = below(bench.rng, 2) == 0
     for node in range(1, tree.size):
@@ -77,6 +77,14 @@ def loosen(tree: Tree, bench: Bench) -> None:
             is_plain = tree.symbol[owner] in (PLAIN, ABSOLUTE)
             sets_the_scale = is_plain and owner > 0 and node == owner + 1
             if not sets_the_scale and (is_plain or frees_arguments):
+                tree.free[node] = True
+                spare -= 1
+    if below(bench.rng, 4) == 0 and bench.grammar.exponent_step == 0:
+        term = pick(tree, TERMS, bench)
+        for node in range(term + 1, end_of(tree, term)):
+            column = tree.symbol[node] - VARIABLE
+            is_own = column >= 0 and tree.depth[node] == tree.depth[term] + 1
+            if is_own and bench.is_positive[column] and spare > 2:
                 tree.free[node] = True
                 spare -= 1
 
@@ -190,6 +198,32 @@ def open_sum(tree: Tree, pool: Pool, bench: Bench) -> bool:
 
 
 @kernel
+def add_series(tree: Tree, pool: Pool, bench: Bench) -> bool:
+    """Multiply a term by a power of a sum of several blocks, chosen one after another.
+
+    No one of them need help much, and snapping later drops those that were only stepping stones.
+    """
+    rng, term = bench.rng, pick(tree, TERMS, bench)
+    if term < 0:
+        return False
+    if below(rng, 2) and spare_rows(tree, bench) > len(bench.typical) + 6:
+        _free_exponents_of(tree, term, bench)
+    bracket = add_child(tree, term, PLAIN, draw_exponent(rng, OPENED_EXPONENTS, bench), False)
+    tree.free[term] = False  # the bracket's constant takes its place, and may go to 0
+    add_child(tree, bracket, TERM, 1.0, True)
+    for _ in range(min(2 + below(rng, 7), spare_rows(tree, bench) - 1)):
+        added = add_child(tree, bracket, TERM, 0.0, True)
+        place, _ = best_block(pool, tree, added, False, bench)
+        if place < 0:
+            return False
+        graft_children(tree, added, build_block(pool, pool.seeds[place], bench), 1)
+        if not quick_fit(tree, bench) or tree.is_exact:
+            break
+    tree.free[term] = True
+    return True
+
+
+@kernel
 def _is_allowed(symbol: int, bench: Bench) -> bool:
     found = False
     for function in bench.grammar.functions:
@@ -237,51 +271,65 @@ def apply_function(tree: Tree, bench: Bench) -> bool:
 
 
 @kernel
-def _graft_variables(tree: Tree, term: int, donor: Tree, source: int, exponent: float) -> None:
-    """Multiply a term by the variables of another, to a power."""
-    for node in range(source + 1, end_of(donor, source)):
-        if donor.depth[node] == donor.depth[source] + 1 and not is_sum(donor, node):
-            add_child(
-                tree, term, donor.symbol[node], round(2 * donor.value[node]) / 2 * exponent, False
-            )
+def _exponent_in(tree: Tree, term: int, symbol: int) -> float:
+    """Of a variable among a term's own factors, to the nearest half; 0 if `term` is -1."""
+    exponent = 0.0
+    for node in range(term + 1, end_of(tree, term) if term > 0 else 0):
+        if tree.depth[node] == tree.depth[term] + 1 and tree.symbol[node] == symbol:
+            exponent += tree.value[node]
+    return round(2 * exponent) / 2
+
+
+@kernel
+def _multiply_by_ratio(
+    tree: Tree, term: int, donor: Tree, over: int, under: int, bench: Bench
+) -> bool:
+    """By the variables of one of the donor's terms over another's, in lowest terms."""
+    smallest = math.inf
+    for symbol in range(VARIABLE, VARIABLE + len(bench.typical)):
+        exponent = _exponent_in(donor, over, symbol) - _exponent_in(donor, under, symbol)
+        if exponent != 0:
+            add_child(tree, term, symbol, exponent, False)
+            smallest = min(smallest, abs(exponent))
+    raise_term(tree, term, (1.0, 1.0, 1.0, -1.0, -1.0, 2.0)[below(bench.rng, 6)] / smallest)
+    return smallest < math.inf
 
 
 @kernel
 def distil(tree: Tree, donor: Tree, bench: Bench) -> bool:
     """Replace sums by one function of a quantity that recurs in another tree.
 
-    A series or a fraction that only approximates f(u) still shows what u is: the ratio of two of
-    its terms, or a bracket in it.
+    A series or a fraction that only approximates f(u) still shows what u is: one of its terms,
+    the ratio of two, or a bracket.
     """
     rng, term, source = bench.rng, pick(tree, TERMS, bench), pick(donor, TERMS, bench)
     if term < 0 or source < 0:
         return False
-    if below(rng, 2):
+    starts_over = below(rng, 4) > 0
+    if starts_over:
         term = pick_child(tree, 0, bench)
         remove(tree, end_of(tree, term), tree.size)
         remove(tree, 1, term)
         term = 1
     size, owner = term_size(tree, term, bench), parent_of(donor, source)
     for node in range(end_of(tree, term) - 1, term, -1):
-        if tree.depth[node] == tree.depth[term] + 1 and is_sum(tree, node) and below(rng, 4):
+        if tree.depth[node] == tree.depth[term] + 1 and is_sum(tree, node) and below(rng, 8):
             remove_subtree(tree, node)
     bracket = add_child(tree, term, PLAIN, 1.0, False)
-    argument = add_child(tree, bracket, TERM, 1.0, False)
-    exponent = (1.0, 1.0, 1.0, -1.0, -1.0, 0.5, -0.5, 2.0)[below(rng, 8)]
-    choice = below(rng, 4)
-    if choice == 0 and owner > 0:
-        tree.symbol[graft(tree, argument, donor, owner, end_of(donor, owner))] = PLAIN
-        tree.value[argument + 1] = 1.0
+    argument, sibling = add_child(tree, bracket, TERM, 1.0, False), pick_child(donor, owner, bench)
+    choice = below(rng, 8) if owner else 2
+    if choice == 0:
+        inner = graft(tree, argument, donor, owner, end_of(donor, owner))
+        tree.symbol[inner], tree.value[inner] = PLAIN, 1.0 + below(rng, 2)
     elif choice == 1:
         graft_children(tree, argument, donor, source)
-        raise_term(tree, argument, exponent)
-    else:
-        _graft_variables(tree, argument, donor, source, exponent)
-        sibling = pick_child(donor, owner, bench)
-        _graft_variables(tree, argument, donor, sibling, -exponent * (sibling != source))
+    elif not _multiply_by_ratio(
+        tree, argument, donor, source, -1 if sibling == source else sibling, bench
+    ):
+        return False
     if not (_make_function(tree, bracket, bench) and _restore_size(tree, term, size, bench)):
         return False
-    if spare_rows(tree, bench) > len(bench.typical) and below(rng, 4):
+    if spare_rows(tree, bench) > len(bench.typical) and (starts_over or below(rng, 2)):
         _free_exponents_of(tree, term, bench)
     return True
 

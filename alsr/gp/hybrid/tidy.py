@@ -106,22 +106,21 @@ def _normalise_sum(tree: Tree, node: int) -> bool:
         tree.value[node], tree.free[node] = 1.0, False
         return True
     all_free = all_negative = True
+    largest = node + 1
     for below in range(node + 1, end_of(tree, node)):
         if tree.depth[below] == tree.depth[node] + 1:
             all_free &= tree.free[below] != 0
             all_negative &= tree.value[below] < 0
+            largest = below if abs(tree.value[below]) > abs(tree.value[largest]) else largest
     is_even = symbol in (COS, ABSOLUTE)
     if all_negative and (is_even or (symbol in ODD_FUNCTIONS and exponent % 1 == 0)):
         _scale_terms(tree, node, -1.0, False)
         _scale(tree, outer, 1.0 if is_even or exponent % 2 == 0 else -1.0, False)
         return True
-    size = abs(tree.value[node + 1])
+    size = abs(tree.value[largest])
     if symbol in (PLAIN, ABSOLUTE) and all_free and size > 0:
         _scale_terms(tree, node, 1 / size, False)
-        tree.value[node + 1], tree.free[node + 1] = (
-            (1.0 if tree.value[node + 1] > 0 else -1.0),
-            False,
-        )
+        tree.value[largest], tree.free[largest] = math.copysign(1.0, tree.value[largest]), False
         _scale(tree, outer, size**exponent, True)
         return True
     return False
