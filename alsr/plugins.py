@@ -37,7 +37,7 @@ def _load_module(location: str) -> ModuleType:
         spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         raise UserError(
-            f"cannot load {location} ({type(error).__name__}: {error}). Check the path and the code."
+            f"cannot load {location} ({type(error).__name__}: {error}). Check its path and code."
         ) from error
     return module
 

@@ -117,7 +117,7 @@ class Workspace:
         return int(Reader(self / out).scan().columns["points"].sum())
 
     def courses(self, out="out"):
-        """All that a seed decides of each current trial in results.h5, as docs/results.md reads it."""
+        """All that a seed decides of each current trial in results.h5."""
         with h5py.File(self / out / "results.h5") as file:
             trials = {name: column[()] for name, column in file["trials"].items()}
 

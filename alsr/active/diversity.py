@@ -1,4 +1,4 @@
-"""Samplers that spread the points out, after Haut, Banzhaf and Punch's later work."""
+"""Samplers that spread the points out."""
 
 import math
 from dataclasses import dataclass

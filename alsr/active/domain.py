@@ -1,4 +1,4 @@
-"""The points that may be asked for: a box, perhaps with steps and constraints, or a pool of rows."""
+"""The points that may be asked for: a box, perhaps with steps and constraints, or a pool."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

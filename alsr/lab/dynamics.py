@@ -44,8 +44,9 @@ class Dynamics:
             return "The equations could not be integrated, so they are not to be trusted."
         close = self.integration_error < GOOD_INTEGRATION
         return (
-            f"Integrated over tenths of the data, the equations stray by {self.integration_error:.2g} "
-            f"of its spread, so they {'reproduce it' if close else 'are not to be trusted'}."
+            f"Integrated over tenths of the data, the equations stray by "
+            f"{self.integration_error:.2g} of its spread, "
+            f"so they {'reproduce it' if close else 'are not to be trusted'}."
         )
 
 

@@ -26,7 +26,7 @@ MAX_FREE, MAX_SIZE = 100, 1000
 def fit_formula(
     formula: str, rows: Rows, template: Model, refine: bool, seed: int
 ) -> tuple[Fit, dict[str, float]]:
-    """Names that are no input are parameters, and are fitted; with `refine`, the numbers are too."""
+    """Names that are no input are fitted as parameters; with `refine`, the numbers are too."""
     symbols, parameters = template.symbols, free_names(formula, template.symbols)
     parsed = parse(formula, [*symbols, *parameters])
     first, first_token = len(parsed.constants), VARIABLE + len(symbols)

@@ -69,7 +69,7 @@ class Model:
         return self.to_numpy()(*columns) if columns else np.full(shape, self.to_numpy()())
 
     def to_numpy(self) -> Callable[..., Array]:
-        """A function of the symbols that the formula reads, in order or by name. Arrays broadcast."""
+        """A function of the symbols that it reads, in order or by name. Arrays broadcast."""
         names = [self.symbols[place] for place in self.used]
         program = parse(self.formula, names)
 

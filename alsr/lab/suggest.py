@@ -10,7 +10,7 @@ import numpy as np
 from alsr.active.auto import plausible
 from alsr.active.confidence import EXACT_STREAK, noisy_streak
 from alsr.active.diversity import gaps
-from alsr.active.domain import Exhausted
+from alsr.active.domain import Constraint, Exhausted
 from alsr.active.loop import STARTING_POINTS, Loop
 from alsr.lab.fit import MOST_SEARCHED
 from alsr.lab.search import Search
@@ -59,7 +59,10 @@ def next_batch(loop: Loop, count: int, pending: Array) -> list[Suggestion]:
     for _ in range(count):
         point = None
         if len(points):
-            apart = [*whole.constraints, partial(_lie_apart, whole.space, points, radius)]
+            apart: list[Constraint] = [
+                *whole.constraints,
+                partial(_lie_apart, whole.space, points, radius),
+            ]
             try:
                 with contextlib.suppress(Exhausted):
                     loop.domain = replace(whole, constraints=apart)

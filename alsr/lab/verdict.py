@@ -32,7 +32,7 @@ def judge_fit(
     error: float,
     held_out_error: float,
 ) -> Verdict:
-    """`rivals` come with their extra bits, closest first. Errors are relative; held out may be NaN."""
+    """`rivals` come with their extra bits, closest first. Errors are relative, or NaN."""
     spare = rows - sum(not value.is_integer() for value in model.program.constants)
     if max(model.program.code) < VARIABLE:
         if rows < 10:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from alsr.accuracy import is_constant
-from alsr.gp.hybrid import unwrapping
 from alsr.gp.hybrid.bench import make_bench
-from alsr.gp.hybrid.blocks import make_pool
 from alsr.gp.hybrid.convert import from_columns, from_program, to_columns, to_programs
 from alsr.gp.hybrid.description import Grammar
-from alsr.gp.hybrid.evolution import Move, Tactics, evolve, make_island, make_tactics
+from alsr.gp.hybrid.evolution import Tactics, evolve, make_island, make_tactics
 from alsr.gp.hybrid.matching import Stage, match, stages_for
+from alsr.gp.hybrid.moves import Move
+from alsr.gp.hybrid.pool import make_pool
 from alsr.gp.hybrid.scales import Scale, knees, make_scale
 from alsr.gp.rng import make_rng
 from alsr.learners.settings import HybridSettings
@@ -37,8 +37,8 @@ class _Job(NamedTuple):
     X: Array
     scale: Scale
     founders: Array
-    children: int = 0
-    tactics: Tactics | None = None
+    children: int
+    tactics: Tactics
 
 
 class Hybrid:
@@ -125,7 +125,6 @@ class _Round:
             _, X, scale, founders, children, tactics = jobs[number]
             bench = make_bench(seeds[number], X, *scale, self.grammar)
             island = make_island(bench, make_pool(*X.shape))
-            tactics = tactics or make_tactics(1.0, self.settings.without)
             count = evolve(island, founders, children, tactics, self.threads.stop)
             return island.archive[island.members[:count]], int(bench.fits[0])
 
@@ -136,7 +135,8 @@ class _Round:
     def rank(self, *newcomers: Array) -> None:
         """Fit the hall and the newcomers on every scale, and keep the best of each shape."""
         trees = np.concatenate([self.hall, *newcomers])
-        archives = self._run([_Job(self.rng, self.rows.X, scale, trees) for scale in self.scales])
+        idle = make_tactics(1.0, ())
+        archives = self._run([_Job(self.rng, self.rows.X, s, trees, 0, idle) for s in self.scales])
         self.lead = int(np.argmin([archive["score"].min(initial=np.inf) for archive in archives]))
         trees = np.concatenate(archives)
         order = np.argsort(trees["score"], kind="stable")
@@ -145,9 +145,7 @@ class _Round:
         self.hall = trees[order[np.union1d(distinct[:HALL_LEADERS], best_in_cell)]]
 
     def match(self, stage: Stage) -> None:
-        trees, compared = match(self.rng, self.rows, self.grammar.functions, stage)
-        self.evaluations += compared
-        self.rank(trees)
+        self.rank(match(self.rng, self.rows, self.grammar.functions, stage))
 
     def evolve(self, generations: float) -> None:
         searched = min(len(self.rows.y), SEARCH_ROWS)
@@ -155,38 +153,29 @@ class _Round:
         epochs = math.ceil(generations / GENERATIONS_PER_EPOCH)
         children = math.ceil(CHILDREN_PER_GENERATION * generations / max(epochs, 1))
         for _ in range(epochs):
-            if self.is_exact:
-                break
-            plans = [self._plan(rng, searched, children) for rng in self.rngs]
-            archives = self._run([job for job, _ in plans])
-            self.rank(*(wrap(archive) for (_, wrap), archive in zip(plans, archives, strict=True)))
-        if generations:
-            self._distil(searched, children)
+            if not self.is_exact:
+                self.rank(*self._run([self._epoch(rng, children) for rng in self.rngs]))
+        if epochs:
+            self.rank(*self._run([self._distillation(3 * children)]))
 
-    def _distil(self, searched: int, children: int) -> None:
-        """Look for the closed form of what the best trees approximate, or a shorter way to write it."""
-        rows = self.rows.take(np.arange(searched))
+    def _job(
+        self, rng: np.random.Generator, scale: int, founders: Array, children: int, tactics: Tactics
+    ) -> _Job:
+        """On a random run of the rows, if there are too many."""
+        count = len(self.rows.y)
+        rows = self.rows.take(np.roll(np.arange(count), rng.integers(count))[:SEARCH_ROWS])
+        return _Job(rng, rows.X, make_scale(rows, self.knees[scale]), founders, children, tactics)
+
+    def _epoch(self, rng: np.random.Generator, children: int) -> _Job:
+        """Half of the islands start afresh, and half try a random scale."""
+        without = self.settings.without
+        restarts = rng.random() < 0.5 and "restarts" not in without
+        scale = self.lead if rng.random() < 0.5 else int(rng.integers(len(self.knees)))
+        tactics = make_tactics(rng.uniform(*PARSIMONY), without)
+        return self._job(rng, scale, self.hall[:0] if restarts else self.hall, children, tactics)
+
+    def _distillation(self, children: int) -> _Job:
+        """Look for the closed form of what the hall approximates, or a shorter way to write it."""
         others = [move.name.lower() for move in Move if move not in (Move.DISTIL, Move.DELETE)]
         tactics = make_tactics(1.0, [*others, *self.settings.without])
-        scale = make_scale(rows, self.knees[self.lead])
-        self.rank(*self._run([_Job(self.rng, rows.X, scale, self.hall, 3 * children, tactics)]))
-
-    def _plan(
-        self, rng: np.random.Generator, searched: int, children: int
-    ) -> tuple[_Job, unwrapping.Wrap]:
-        """An island goes on from the hall, or starts afresh, perhaps on a function of y."""
-        without = self.settings.without
-        rows = self.rows.take(
-            np.roll(np.arange(len(self.rows.y)), rng.integers(len(self.rows.y)))[:searched]
-        )
-        wrap: unwrapping.Wrap = unwrapping.unchanged
-        founders = self.hall
-        if rng.random() < 0.5 and "restarts" not in without:
-            founders = self.hall[:0]
-            if rng.random() < 0.5 and "unwrapping" not in without:
-                rows, wrap = unwrapping.draw(rng, rows, self.grammar)
-        number = self.lead if rng.random() < 0.5 else rng.integers(len(self.knees))
-        tactics = make_tactics(rng.uniform(*PARSIMONY), without)
-        return _Job(
-            rng, rows.X, make_scale(rows, knees(rows)[number]), founders, children, tactics
-        ), wrap
+        return self._job(self.rng, self.lead, self.hall, children, tactics)

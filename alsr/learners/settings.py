@@ -31,9 +31,8 @@ Operators = Annotated[
 
 
 INGREDIENTS = (
-    *("matching", "restarts", "unwrapping", "scales", "add_term", "add_factor", "open_sum"),
-    *("add_series", "free_exponents", "apply_function", "distil", "alter_factor", "change_power"),
-    *("jolt_coefficient", "borrow", "gather", "rearrange"),
+    *("matching", "scales", "restarts", "add_term", "add_factor", "open_sum", "add_series"),
+    *("distil", "alter_factor", "jolt_coefficient", "gather", "rearrange"),
 )
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from alsr.errors import UserError, located
 from alsr.problems.problem import Problem, read_problem
+from alsr.tables.numbers import is_number, read_number
 from alsr.validation import read_text
 
 MAX_BYTES = 20_000_000
@@ -65,10 +66,8 @@ def _as_table(row: dict[str, str]) -> dict[str, Any]:
 
 
 def _number(row: dict[str, str], column: str) -> float:
-    text = row.get(column, "").replace("\N{MINUS SIGN}", "-")
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-        raise UserError(f"{text!r} may be a decimal or thousands. Drop the comma.", (column,))
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise UserError(f"{text!r:.60} is not a number. Give the range's end.", (column,)) from None
+    text = row.get(column, "")
+    with located(column):
+        if not is_number(text):
+            raise UserError(f"{text!r:.60} is not a number. Give the range's end.")
+        return read_number(text, None)

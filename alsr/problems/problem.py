@@ -40,7 +40,7 @@ class Problem:
 
     @cached_property
     def definition(self) -> dict[str, Any]:
-        """The problem's part of a setup: no name, no path, no trace of how the formula was spaced."""
+        """The problem's part of a setup: no name, no path, none of the formula's spacing."""
         names = self.space.names
         return {
             "formula": self.formula and format_program(parse(self.formula, names), names),

@@ -6,6 +6,7 @@ import math
 import unicodedata
 import warnings
 from collections.abc import Sequence
+from typing import Any, TypeGuard
 
 from alsr.errors import UserError, nearest
 from alsr.programs.operators import OPCODES, OPERATORS, VARIABLE, Operator
@@ -43,6 +44,9 @@ def parse(text: str, names: Sequence[str]) -> Program:
         elif isinstance(node, ast.Name | ast.Constant):
             code.append(~len(constants))
             constants.append(_number(node, names))
+        elif _is_negative_number(node):
+            code.append(~len(constants))
+            constants.append(-_number(node.operand, names))
         elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.UAdd):
             pending.append(node.operand)
         else:
@@ -76,6 +80,11 @@ def _syntax_tree(text: str) -> ast.expr:
         ) from None
     except (RecursionError, MemoryError):
         raise UserError("the formula is nested too deeply. Shorten it.") from None
+
+
+def _is_negative_number(node: ast.expr) -> TypeGuard[Any]:
+    is_negated = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub)
+    return is_negated and isinstance(getattr(node, "operand", None), ast.Constant)
 
 
 def _number(node: ast.Name | ast.Constant, names: Sequence[str]) -> float:

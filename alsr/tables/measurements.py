@@ -81,6 +81,8 @@ def _why_unusable(column: Column, table: Table) -> str | None:
     values = column.values[np.isfinite(column.values)]
     if column.kind != "numbers":
         return f"it holds {column.kind}"
+    if column.symbol.casefold() in ("date", "datetime", "timestamp"):  # saved as day numbers
+        return "it holds dates"
     if 2 * len(values) < len(table.lines):
         return "most of its cells are missing"
     if values.min() == values.max():

@@ -24,6 +24,11 @@ MISSING = {
     ),
     *("nan", "null", "none", "missing", "pending", "failed"),
 }
+_PLAIN = {
+    0x2212: ord("-"),
+    **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},
+}  # full-width too
+_ACCOUNTANTS_NEGATIVE = re.compile(r"\(([^()]+)\)|(.+)-")
 _EXPONENT = r"(?:[eEdD][-+]?\d+)?"
 _GAP = (
     r"[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}'\N{RIGHT SINGLE QUOTATION MARK}]"
@@ -40,7 +45,9 @@ _SPELLINGS = {".": _pattern(".", ","), ",": _pattern(",", ".")}  # by decimal ma
 
 def _readings(cell: str) -> dict[str, float]:
     """A cell's value under each decimal mark that allows it."""
-    text = cell.strip().replace("\N{MINUS SIGN}", "-")
+    text = cell.strip().translate(_PLAIN)
+    if negative := _ACCOUNTANTS_NEGATIVE.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
     text, scale = (text[:-1].rstrip(), 100) if text.endswith("%") else (text, 1)
     return {
         mark: float(re.sub(rf"[^-+\deE\{mark}]", "", re.sub("[dD]", "e", text)).replace(",", "."))
@@ -71,7 +78,7 @@ def read_number(cell: str, mark: str | None) -> float:
         return next(iter(readings.values()), math.nan)
     if mark is None and "," in cell:
         raise UserError(
-            f"{cell.strip()!r} may have a decimal comma or a thousands separator. Say which with "
-            "--decimal , or --decimal . or save the file without such commas."
+            f"{cell.strip()!r} may have a decimal comma or a thousands separator. Write it without "
+            "the comma, or give a data file's decimal mark with --decimal."
         )
     return readings[mark or "."]

@@ -15,7 +15,7 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 
 
 def sheet_as_text(content: bytes, wanted: Collection[str]) -> tuple[str, list[str]]:
-    """The first sheet that has a wanted name, or else any numbers; and a note if there are others."""
+    """The first sheet that has a wanted name, or else any numbers; and a note on others."""
     import openpyxl  # noqa: PLC0415 - slow to import
 
     try:

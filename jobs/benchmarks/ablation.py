@@ -24,7 +24,7 @@ HARD = (
     *("test_13", "test_14", "test_15", "test_19", "test_20", "ergun", "rlc-impedance"),
     *("damped-oscillation", "hill", "nernst", "van-der-waals"),
 )
-SEEDS = 2
+SEEDS = 6
 
 
 def recover(name, seed, without, points):

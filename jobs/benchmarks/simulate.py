@@ -112,9 +112,7 @@ def main(path):
         [rng.choice(by_problem[p % len(by_problem)], (METHODS, SEEDS)) for p in range(PROBLEMS)]
     )
     service = coordinator_seconds(int(measured.points.mean()))
-    print(
-        f"Measured: {1 / service:,.0f} trials/s through the coordinator; {len(measured)} trial lengths"
-    )
+    print(f"Measured: {1 / service:,.0f} trials/s through the coordinator; {len(measured)} lengths")
     print(
         f"from {lengths.min():.1f} to {lengths.max():.0f} s, with a mean of {lengths.mean():.0f} s."
     )

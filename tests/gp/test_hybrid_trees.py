@@ -60,5 +60,5 @@ def test_the_normal_form_keeps_the_value(formula, normal_form):
 )
 def test_matching_finds_a_product_from_a_few_exact_rows(formula, rows, stage):
     y, functions = evaluate(parse(formula, "abc"), X), np.arange(len(OPERATORS))
-    trees, _ = matching.match(np.random.default_rng(0), Rows(X[:rows], y[:rows]), functions, stage)
+    trees = matching.match(np.random.default_rng(0), Rows(X[:rows], y[:rows]), functions, stage)
     assert np.isclose(Batch(convert.to_programs(trees))(X), y, rtol=1e-8, atol=0).all(axis=1).any()

@@ -41,6 +41,7 @@ def values_of(measurements):
         "# a comment\n# " + CLEAN.replace("\n31", "\n# another, 1, 2\n31"),
         ",T (°C),rate,y\n"
         + "".join(f"{n},{line}\n" for n, line in enumerate(CLEAN.splitlines()[1:])),
+        CLEAN.replace("-3,", "(3),").replace("17", "\uff11\uff17"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),

@@ -112,7 +112,7 @@ def fit(tree: Tree, bench: Bench, steps: int, gain: float) -> bool:
     for index in range(listing.free):
         tree.value[listing.owners[index]] = listing.constants[index]
     tree.bits = subtree_bits(tree, 1, tree.size, bench.grammar, yardstick)
-    if listing.length <= bench.grammar.max_size and obeys(tree, bench.grammar):
+    if obeys(tree, listing.length, bench.grammar):
         tree.score = tree.bits + data_bits(tree.squares, listing.free, yardstick)
         spare_rows = yardstick.rows - listing.free
         tree.is_exact = spare_rows > 0 and tree.squares <= spare_rows * yardstick.floor

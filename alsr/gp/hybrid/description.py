@@ -106,13 +106,17 @@ def subtree_bits(
 
 
 @kernel
-def obeys(tree: Tree, grammar: Grammar) -> bool:
+def obeys(tree: Tree, tokens: int, grammar: Grammar) -> bool:
+    """`tokens` is the length of the tree's program."""
     for node in range(1, tree.size):
         if not is_term(tree, node):
             is_fitted = tree.free[node] and grammar.exponent_step > 0
             if is_fitted or not is_allowed_exponent(tree.value[node], grammar):
                 return False
-    return True
+            # A fitted x**-a that leads a term without a coefficient is printed as 1/x**a.
+            leads = is_term(tree, node - 1) and not tree.free[node - 1]
+            tokens += 2 * (leads and tree.free[node] != 0 and tree.value[node] < 0)
+    return tokens <= grammar.max_size
 
 
 @kernel

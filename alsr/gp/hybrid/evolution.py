@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Collection
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from alsr.gp.hybrid import moves
 from alsr.gp.hybrid.bench import Bench, fit, quick_fit
-from alsr.gp.hybrid.blocks import Pool, fill_pool
+from alsr.gp.hybrid.moves import WEIGHTS, Move, apply
+from alsr.gp.hybrid.moves.common import loosen
+from alsr.gp.hybrid.pool import Pool, fill_pool
 from alsr.gp.hybrid.snapping import snap
 from alsr.gp.hybrid.tidy import tidy
 from alsr.gp.hybrid.tree import (
@@ -38,24 +38,6 @@ CHILDREN_AFTER_EXACT = 300  # for each fitted constant, to find a shorter way of
 FINAL_STEPS, FINAL_GAIN = 60, 1e-6
 
 
-class Move(IntEnum):
-    ADD_TERM = 0
-    ADD_FACTOR = 1
-    OPEN_SUM = 2
-    FREE_EXPONENTS = 3
-    APPLY_FUNCTION = 4
-    ALTER_FACTOR = 5
-    CHANGE_POWER = 6
-    JOLT_COEFFICIENT = 7
-    BORROW = 8
-    GATHER = 9
-    REARRANGE = 10
-    DELETE = 11
-    DISTIL = 12
-    ADD_SERIES = 13
-
-
-_WEIGHTS = (4, 3, 4, 2, 2, 3, 1, 1, 1, 1, 1, 3, 2, 1)
 SHORTENING_MOVES = np.array(
     [Move.GATHER, Move.REARRANGE, Move.REARRANGE, Move.DELETE, Move.ALTER_FACTOR]
 )
@@ -71,7 +53,7 @@ class Tactics(NamedTuple):
 def make_tactics(parsimony: float, without: Collection[str]) -> Tactics:
     weights = [
         weight * (move.name.lower() not in without)
-        for move, weight in zip(Move, _WEIGHTS, strict=True)
+        for move, weight in zip(Move, WEIGHTS, strict=True)
     ]
     return Tactics(parsimony, np.repeat(np.arange(len(Move)), weights))
 
@@ -98,23 +80,25 @@ def cell_of(tree: Tree) -> int:
 
 
 @kernel
+def _competes(tree: Tree, cell: int, member: Tree) -> bool:
+    """True if only one of the two may stay: they have one shape, or they behave alike."""
+    is_alike = abs(member.squares - tree.squares) <= ALIKE * tree.squares
+    return member.cell == cell or is_alike or (member.is_exact and tree.is_exact)
+
+
+@kernel
 def _offer(island: Island, count: int, tree: Tree) -> int:
     """Put a tree in its cell if it is the best there; give the new number of members."""
     archive, members, cell = island.archive, island.members, cell_of(tree)
     if not tree.score < math.inf or tree.size == 1:
         return count
-    kept = 0
-    for place in range(count):
-        rival = archive[members[place]]
-        is_alike = abs(rival.squares - tree.squares) <= ALIKE * tree.squares
-        is_rival = members[place] == cell or is_alike or (rival.is_exact and tree.is_exact)
-        if is_rival and rival.score <= tree.score:
+    for member in members[:count]:
+        if _competes(tree, cell, archive[member]) and archive[member].score <= tree.score:
             return count
-    for place in range(count):
-        rival = archive[members[place]]
-        is_alike = abs(rival.squares - tree.squares) <= ALIKE * tree.squares
-        if not (members[place] == cell or is_alike or (rival.is_exact and tree.is_exact)):
-            members[kept] = members[place]
+    kept = 0
+    for member in members[:count]:
+        if not _competes(tree, cell, archive[member]):
+            members[kept] = member
             kept += 1
     members[kept] = cell
     copy_tree(archive[cell], tree)
@@ -141,53 +125,23 @@ def _best(island: Island, count: int) -> Tree:
 
 
 @kernel
-def _apply(move: int, tree: Tree, donor: Tree, pool: Pool, bench: Bench) -> bool:
-    if move == Move.ADD_TERM:
-        return moves.add_term(tree, pool, bench)
-    if move == Move.ADD_FACTOR:
-        return moves.add_factor(tree, pool, bench)
-    if move == Move.OPEN_SUM:
-        return moves.open_sum(tree, pool, bench)
-    if move == Move.FREE_EXPONENTS:
-        return moves.free_exponents(tree, bench)
-    if move == Move.APPLY_FUNCTION:
-        return moves.apply_function(tree, bench)
-    if move == Move.ALTER_FACTOR:
-        return moves.alter_factor(tree, bench)
-    if move == Move.CHANGE_POWER:
-        return moves.change_power(tree, bench)
-    if move == Move.JOLT_COEFFICIENT:
-        return moves.jolt_coefficient(tree, bench)
-    if move == Move.BORROW:
-        return moves.borrow(tree, donor, bench)
-    if move == Move.GATHER:
-        return moves.gather(tree, pool, bench)
-    if move == Move.REARRANGE:
-        return moves.rearrange(tree, bench)
-    if move == Move.ADD_SERIES:
-        return moves.add_series(tree, pool, bench)
-    if move == Move.DISTIL:
-        return moves.distil(tree, donor, bench)
-    return moves.delete(tree, bench)
-
-
-@kernel
 def _breed(island: Island, count: int, parent: Tree, tactics: Tactics) -> bool:
     """Make and fit a child by one move or a few. False if that fails."""
     bench, child, rng = island.bench, island.child[0], island.bench.rng
     copy_tree(child, parent)
     if not parent.is_exact:
-        moves.loosen(child, bench)
+        loosen(child, bench)
     for _ in range(3):
         move = tactics.moves[below(rng, len(tactics.moves))]
         if parent.is_exact and move != Move.DISTIL:
             move = SHORTENING_MOVES[below(rng, len(SHORTENING_MOVES))]
-        donor = _select(island, count, TOURNAMENT if move == Move.DISTIL else 1, 0.0)
-        if not _apply(move, child, donor, island.pool, bench):
+        donor = _select(island, count, TOURNAMENT, 0.0)
+        if not apply(move, child, donor, island.pool, bench):
             return False
         tidy(child, bench.spares[0])
         if not quick_fit(child, bench):
             return False
+        # A deletion mostly makes room for something else; what is distilled is complete.
         if below(rng, 4) >= (3 if move == Move.DELETE else move != Move.DISTIL):
             break
     return True

@@ -128,12 +128,10 @@ def stages_for(rows: Rows) -> list[Stage]:
     return stages
 
 
-def match(
-    rng: np.random.Generator, rows: Rows, functions: Array, stage: Stage
-) -> tuple[Array, int]:
-    """Trees that fit a few of the rows exactly, and how many items were compared."""
+def match(rng: np.random.Generator, rows: Rows, functions: Array, stage: Stage) -> Array:
+    """Trees that fit a few of the rows exactly."""
     X, y, *_ = rows.take(_usable(rows)[: rows.X.shape[1] + 3 if stage.any_powers else 4])
-    products, compared = _find_products(rng, X, y, functions, *stage)
+    products = _find_products(rng, X, y, functions, *stage)
     terms = []
     if products:
         programs = to_programs(from_columns([flatten(term(1, *factors)) for factors in products]))
@@ -142,7 +140,7 @@ def match(
         for factors, ratio in zip(products, ratios, strict=True):
             if np.isfinite(ratio).all() and ratio.all():
                 terms.append(_completed(factors, X, ratio, stage.any_powers))
-    return from_columns([flatten(each) for each in terms]), compared
+    return from_columns([flatten(each) for each in terms])
 
 
 def _completed(factors: tuple[Node, ...], X: Array, ratio: Array, any_powers: bool) -> Node:
@@ -160,8 +158,8 @@ def _completed(factors: tuple[Node, ...], X: Array, ratio: Array, any_powers: bo
 
 def _find_products(
     rng: np.random.Generator, X: Array, y: Array, functions: Array, count: int, any_powers: bool
-) -> tuple[list[tuple[Node, ...]], int]:
-    """The lightest products that match y up to a constant, and how many items were compared.
+) -> list[tuple[Node, ...]]:
+    """The lightest products that match y up to a constant.
 
     With `any_powers` they match up to a power product, and there are three more rows than inputs.
     No value in X or y is 0. `count` is about the size of the library.
@@ -189,8 +187,5 @@ def _find_products(
     found = found[: _meet(left.signatures, right.signatures, counts, wanted, keys, pairs, found)]
     i, j, k = found.T
     lightest = np.argsort(left.weights[i] * right.weights[j] * right.weights[k], kind="stable")
-    products = [
-        left.build(i) + right.build(j) + right.build(k)
-        for i, j, k in found[lightest[:KEPT_MATCHES]]
-    ]
-    return products, int(counts.sum()) + len(wanted)
+    kept = found[lightest[:KEPT_MATCHES]]
+    return [left.build(i) + right.build(j) + right.build(k) for i, j, k in kept]

@@ -127,7 +127,7 @@ def add_child(tree: Tree, parent: int, symbol: int, value: float, free: bool) ->
 
 @kernel
 def graft(tree: Tree, parent: int, donor: Tree, start: int, stop: int) -> int:
-    """Add another tree's siblings `start` to `stop` as last children, and give the first's place."""
+    """Add another tree's siblings `start` to `stop` as last children; give the first's place."""
     if tree.size + stop - start > CAPACITY:
         return parent
     place = end_of(tree, parent)
