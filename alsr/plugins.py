@@ -22,6 +22,8 @@ def resolve_reference(reference: str, folder: Path) -> str:
     module, _, name = reference.rpartition(":")
     if not (module and name.isidentifier()):
         raise UserError(f'write a function as "file.py:name" or "module:name", not {reference!r}.')
+    if (folder / f"{module}.py").is_file():
+        module += ".py"
     return f"{(folder / module).absolute()}:{name}" if module.endswith(".py") else reference
 
 

@@ -57,10 +57,8 @@ class Hybrid:
         round_ = _Round(self.settings, rows, streams, threads)
         round_.rank(from_columns(memory["trees"]))
         matched = list(memory["matched"])
-        for stage in stages_for(rows):
-            if not (
-                round_.is_exact or list(stage) in matched or "matching" in self.settings.without
-            ):
+        for stage in [] if "matching" in self.settings.without else stages_for(rows):
+            if not round_.is_exact and list(stage) not in matched:
                 round_.match(stage)
                 matched.append(list(stage))
         additions = memory["additions"] + (len(rows.y) != memory["rows"])

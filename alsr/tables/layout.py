@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from alsr.errors import UserError
 from alsr.tables.numbers import is_missing, is_number
@@ -12,7 +13,7 @@ from alsr.tables.numbers import is_missing, is_number
 WHITESPACE = " "
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 200_000
-_COMMENT = re.compile(r"^\s*(#(?![A-Z/]+[!?0]|N/A)|%|//)+ *")
+COMMENT = r"[ \t]*#+(?![#\d]|[A-Z][A-Z/0]+)"  # but not a label such as #12, or #N/A
 _UNITS = re.compile(r"\s*[(\[].*[)\]]\s*|\s*")
 
 Lines = dict[int, list[str]]  # cells, by line from 0
@@ -30,7 +31,7 @@ class Layout:
 def _split(lines: dict[int, str], separator: str) -> Lines:
     split = {}
     for number, line in lines.items():
-        text = _COMMENT.sub("", line)
+        text = re.sub(f"^{COMMENT}", "", line)
         text = text.replace("\t", " ").strip() if separator == WHITESPACE else text
         try:
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
@@ -41,80 +42,87 @@ def _split(lines: dict[int, str], separator: str) -> Lines:
     return split
 
 
-def _merit(separator: str, lines: Lines) -> tuple[int, int]:
-    """The digits that this separator leaves in whole numbers of tidy rows, then the rows' width."""
+def _merit(separator: str, lines: Lines) -> tuple[int, bool]:
+    """How many digits this separator leaves inside whole numbers, and whether it splits at all."""
     widths = Counter(len(cells) for cells in lines.values())
-    width = max(widths, key=lambda w: (widths[w], w), default=0)
-    cells = [cell for row in lines.values() if width > 1 for cell in row]
+    splits = max(widths, key=lambda width: (widths[width], width), default=0) > 1
+    cells = [cell for row in lines.values() if splits for cell in row]
     digits = sum(sum(map(str.isdigit, cell)) for cell in cells if is_number(cell))
     # Spaces occur inside names, so without numbers to show it they are the last guess.
-    return digits, width > 1 and separator != WHITESPACE
+    return digits, splits and separator != WHITESPACE
 
 
-def find_layout(text: str, wanted: Collection[str], separator: str | None = None) -> Layout:
-    """`wanted` are names that the header should hold, folded to lower case."""
+def _first_lines(text: str) -> dict[int, str]:
     head = text[:SAMPLE_CHARACTERS].split("\n")
-    filled = [
-        (n, line)
-        for n, line in enumerate(head[: -1 if len(text) > SAMPLE_CHARACTERS else None])
-        if line.strip()
-    ]
-    raw = dict(filled[:SAMPLE_LINES])
-    if text.strip() and not raw:
-        raise UserError(f"its first line is over {SAMPLE_CHARACTERS:,} characters. Drop columns.")
-    splits = {each: _split(raw, each) for each in ([separator] if separator else SEPARATORS)}
-    separator = max(splits, key=lambda each: _merit(each, splits[each]))
-    lines = splits[separator]
+    if len(text) > SAMPLE_CHARACTERS:
+        del head[-1]  # it is cut short
+        if not "".join(head).strip():
+            raise UserError(f"no row ends in its first {SAMPLE_CHARACTERS:,} characters. Trim it.")
+    return dict([(number, line) for number, line in enumerate(head) if line.strip()][:SAMPLE_LINES])
 
-    # Above 0 for a column in which numbers outnumber words, or equal them, as under a header.
+
+def _numeric_columns(lines: Lines) -> list[int]:
+    """Those with mostly numbers in the later lines. A tie counts, as one row under a header is."""
     votes: Counter[int] = Counter()
     for cells in list(lines.values())[len(lines) // 2 :]:
         for column, cell in enumerate(cells):
             votes[column] += 3 if is_number(cell) else 0 if is_missing(cell) else -2
-    numeric = [column for column, count in votes.items() if count > 0]
+    return [column for column, count in votes.items() if count > 0]
 
-    def count(cells: list[str]) -> tuple[int, int]:
-        """The numbers and the words in the numeric columns."""
-        own = [cells[column] for column in numeric if column < len(cells)] if numeric else cells
-        numbers = sum(map(is_number, own))
-        return numbers, sum(not is_missing(cell) for cell in own) - numbers
 
-    def is_data(number: int) -> bool:
-        numbers, words = count(lines[number])
-        return numbers > words and 2 * numbers >= len(numeric) and not _COMMENT.match(raw[number])
+class _Line(NamedTuple):
+    """What a line has in the numeric columns, and what else hints that it is the header."""
 
-    named = [
-        n
-        for n, cells in lines.items()
-        if any(c.casefold() in wanted and not is_number(c) for c in cells)
-    ]
-    first = next((n for n in lines if is_data(n) and n not in named[:1]), len(head))
-    above = [
-        n for n in lines if n < first and (n in named or count(lines[n])[1] > count(lines[n])[0])
-    ]
-    # Of the lines above the data, the header names most columns; a title comes before it.
-    header = max(
-        above,
-        key=lambda n: (
-            min(sum(map(bool, lines[n])), len(numeric) or len(lines[n])),
-            n in named,
-            not all(map(_UNITS.fullmatch, lines[n])),
-            n,
-        ),
-        default=None,
+    numbers: int
+    words: int
+    filled: int
+    is_wanted: bool
+    is_units: bool
+
+
+def _describe(cells: list[str], numeric: list[int], wanted: Collection[str]) -> _Line:
+    own = [cells[column] for column in numeric if column < len(cells)] if numeric else cells
+    numbers = sum(map(is_number, own))
+    return _Line(
+        numbers,
+        words=sum(not is_missing(cell) for cell in own) - numbers,
+        filled=min(sum(map(bool, cells)), len(numeric) or len(cells)),
+        is_wanted=any(cell.casefold() in wanted and not is_number(cell) for cell in cells),
+        is_units=all(map(_UNITS.fullmatch, cells)),
     )
-    if (
-        header is not None
-        and header not in named
-        and 2 * sum(map(bool, lines[header])) <= len(numeric)
-    ):
-        header = None  # only a title
-    if header is not None:  # rows that have gaps or flaws are data too
-        first = next((n for n in lines if n > header and count(lines[n])[0]), first)
+
+
+def _find_header(above: dict[int, _Line], columns: int) -> int | None:
+    """The line that names most columns, and of equals the last: a title comes first."""
+    ranks = {
+        number: (line.filled, line.is_wanted, not line.is_units, number)
+        for number, line in above.items()
+        if line.is_wanted or (line.words > line.numbers and 2 * line.filled > columns)
+    }
+    return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def find_layout(text: str, wanted: Collection[str], separator: str | None = None) -> Layout:
+    """`wanted` are names that the header should hold, folded to lower case."""
+    raw = _first_lines(text)
+    splits = {each: _split(raw, each) for each in ([separator] if separator else SEPARATORS)}
+    separator = max(splits, key=lambda each: _merit(each, splits[each]))
+    cells = splits[separator]
+    numeric = _numeric_columns(cells)
+    lines = {number: _describe(row, numeric, wanted) for number, row in cells.items()}
+    rows = [number for number in lines if not re.match(COMMENT, raw[number])]
+
+    named = next((number for number, line in lines.items() if line.is_wanted), None)
+    end = max(raw, default=-1) + 1
+    clean = (n for n in rows if lines[n].words < lines[n].numbers >= len(numeric) / 2)
+    first = next((number for number in clean if number != named), end)
+    header = _find_header({n: line for n, line in lines.items() if n < first}, len(numeric))
+    if header is not None:  # rows with gaps or flaws are data too
+        first = next((n for n in rows if n > header and lines[n].numbers), first)
     return Layout(
         separator,
-        None if header is None else lines[header],
-        first,
-        {n: cells for n, cells in lines.items() if n >= first and not _COMMENT.match(raw[n])},
-        [n for n in lines if n < first and n != header],
+        header=None if header is None else cells[header],
+        first_line=first,
+        sample={number: cells[number] for number in rows if number >= first},
+        skipped=[number for number in lines if number < first and number != header],
     )

@@ -14,7 +14,7 @@ import pandas as pd
 from alsr.errors import UserError, located, nearest
 from alsr.protocols import Array
 from alsr.tables import numbers, workbook
-from alsr.tables.layout import WHITESPACE, Layout, find_layout
+from alsr.tables.layout import COMMENT, WHITESPACE, Layout, find_layout
 from alsr.tables.symbols import symbols_for
 from alsr.validation import decode_text, read_bytes
 
@@ -61,9 +61,8 @@ class Table:
         if column is None:
             remedy = f"The file has no header, so give a number from 1 to {len(self.columns)}."
             known = [column.name for column in self.columns]
-            raise UserError(
-                f"there is no column {name!r}. {nearest(name, known) if self.has_header else remedy}"
-            )
+            remedy = nearest(name, known) if self.has_header else remedy
+            raise UserError(f"there is no column {name!r}. {remedy}")
         return column
 
     def named(self, name: str) -> Column | None:
@@ -115,7 +114,7 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[str, Layout, list[str]]:
     if "#" in text:  # comments among the rows; those above the header are found with it
         rows = re.search(r"^[^#\n]*\d", text, re.MULTILINE)
         start = rows.end() if rows else len(text)
-        text = text[:start] + re.sub(r"\n[ \t]*#(?![A-Z]).*", "\n", text[start:])
+        text = text[:start] + re.sub(f"\n{COMMENT}.*", "\n", text[start:])
     return text, find_layout(text, wanted), []
 
 

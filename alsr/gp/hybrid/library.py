@@ -36,13 +36,14 @@ class Shelf:
 
     weights: Array  # (items,)
     values: Array  # (rows, items)
-    build: Callable[[int], tuple[Node, ...]]
+    build: Callable[[int], tuple[Node, ...]]  # holds other shelves' `build`, never their values
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def pick(self, items: Array) -> "Shelf":
-        return Shelf(self.weights[items], self.values[:, items], lambda i: self.build(items[i]))
+        build, items = self.build, items.astype(np.int32)
+        return Shelf(self.weights[items], self.values[:, items], lambda item: build(items[item]))
 
     def ranked(self) -> "Shelf":
         """Sorted by weight, without the items that are undefined, zero or constant."""
@@ -68,16 +69,17 @@ def partners(first: Array, second: Array, count: int) -> Array:
 
 def lightest_pairs(first: Array, second: Array, count: int) -> tuple[Array, Array]:
     counts = partners(first, second, count) if len(first) and len(second) else np.zeros(0, int)
-    left = np.repeat(np.arange(len(counts)), counts)
-    return left, np.arange(len(left)) - (np.cumsum(counts) - counts)[left]
+    left = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    starts = (np.cumsum(counts) - counts).astype(np.int32)
+    return left, np.arange(len(left), dtype=np.int32) - starts[left]
 
 
 def join(*shelves: Shelf) -> Shelf:
-    starts = np.cumsum([0, *map(len, shelves)])
+    starts, builds = np.cumsum([0, *map(len, shelves)]), [shelf.build for shelf in shelves]
 
     def build(item: int) -> tuple[Node, ...]:
         number = starts.searchsorted(item, "right") - 1
-        return shelves[number].build(item - starts[number])
+        return builds[number](item - starts[number])
 
     weights = np.concatenate([shelf.weights for shelf in shelves])
     return Shelf(weights, np.hstack([shelf.values for shelf in shelves]), build)
@@ -85,10 +87,11 @@ def join(*shelves: Shelf) -> Shelf:
 
 def multiply(first: Shelf, second: Shelf, count: int) -> Shelf:
     left, right = lightest_pairs(first.weights, second.weights, count)
+    build_first, build_second = first.build, second.build
     return Shelf(
         first.weights[left] * second.weights[right],
         first.values[:, left] * second.values[:, right],
-        lambda item: first.build(left[item]) + second.build(right[item]),
+        lambda item: build_first(left[item]) + build_second(right[item]),
     )
 
 
@@ -134,10 +137,11 @@ def _binomials(X: Array) -> Shelf:
 def _powers(factors: Shelf, count: int) -> Shelf:
     exponents, weights = np.array(sorted(FACTOR_EXPONENTS.items(), key=lambda item: item[1])).T
     power, factor = lightest_pairs(weights, factors.weights, count)
+    build = factors.build
     return Shelf(
         weights[power] * factors.weights[factor],
         factors.values[:, factor] ** exponents[power],
-        lambda item: raised(factors.build(factor[item]), exponents[power[item]]),
+        lambda item: raised(build(factor[item]), exponents[power[item]]),
     ).ranked()
 
 
@@ -156,11 +160,13 @@ class _Wrapper:
             program = Program.variable(0).apply(OPERATORS[self.function].name)
             values = evaluate(program, values.reshape(-1, 1)).reshape(values.shape)
 
+        build_argument = shelf.build
+
         def build(item: int) -> tuple[Node, ...]:
-            factor = Node(self.function, 1, (term(self.scale, *shelf.build(item)),))
-            return (
-                Node(PLAIN, 1, (term(1, factor), term(self.offset))) if self.offset else factor,
-            )
+            factor = Node(self.function, 1, (term(self.scale, *build_argument(item)),))
+            if self.offset:
+                factor = Node(PLAIN, 1, (term(1, factor), term(self.offset)))
+            return (factor,)
 
         return Shelf(self.weight * shelf.weights[:count], values + self.offset, build)
 
@@ -170,15 +176,13 @@ def _wrappers(functions: Array) -> list[_Wrapper]:
     for scale, weight in SCALES.items():
         wrappers += [_Wrapper(weight**1.3, PLAIN, sign * scale, 1) for sign in (1, -1)]
         for name in (name for name in FUNCTIONS if OPCODES[name] in functions):
-            offsets = {0: 1} | (
-                {-1: OFFSETS[name], 1: 2 * OFFSETS[name]} if name in OFFSETS else {}
-            )
-            for sign, (offset, extra) in itertools.product(
-                (1, -1)[: 1 + (name == "exp")], offsets.items()
-            ):
-                wrappers.append(
-                    _Wrapper(weight * FUNCTIONS[name] * extra, OPCODES[name], sign * scale, offset)
-                )
+            signs = (1, -1) if name == "exp" else (1,)  # the others are odd or even
+            extras = {0: 1, -1: OFFSETS[name], 1: 2 * OFFSETS[name]} if name in OFFSETS else {0: 1}
+            wrappers += [
+                _Wrapper(weight * FUNCTIONS[name] * extra, OPCODES[name], sign * scale, offset)
+                for sign in signs
+                for offset, extra in extras.items()
+            ]
     return sorted(wrappers, key=lambda wrapper: wrapper.weight)
 
 

@@ -9,6 +9,8 @@ Rounded or noisy data matches nothing.
 """
 
 import math
+import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +33,7 @@ EXPONENTS, EXPONENT_WEIGHTS = np.array(
 
 MAX_VARIABLES = 20
 PRECISE_DIGITS = 9
+_ONE_AT_A_TIME = threading.Lock()  # a library takes 100 MB, and a worker runs two trials
 
 
 class Stage(NamedTuple):
@@ -41,14 +44,14 @@ class Stage(NamedTuple):
 class _Side(NamedTuple):
     """Powers of shelf items, by rising weight."""
 
-    shelf: library.Shelf
+    build_item: Callable[[int], tuple[Node, ...]]
     items: Array
     exponents: Array
     weights: Array
     signatures: Array  # complex: two weighted sums
 
     def build(self, place: int) -> tuple[Node, ...]:
-        return library.raised(self.shelf.build(self.items[place]), self.exponents[place])
+        return library.raised(self.build_item(self.items[place]), float(self.exponents[place]))
 
 
 @inline
@@ -94,20 +97,21 @@ def _meet(
 
 
 def _signature(weights: Array, values: Array) -> Array:
-    logs = np.log(np.abs(values))
-    return sum((weight * row for weight, row in zip(weights, logs, strict=True)), np.array(0j))
+    terms = (weight * np.log(np.abs(row)) for weight, row in zip(weights, values, strict=True))
+    return sum(terms, np.array(0j))
 
 
 def _with_powers(shelf: library.Shelf, weights: Array, count: int) -> _Side:
     power, items = library.lightest_pairs(EXPONENT_WEIGHTS, shelf.weights, count)
-    exponents = EXPONENTS[power]
+    exponents = EXPONENTS.astype(np.float32)[power]
     is_real = (exponents % 1 == 0) | (shelf.values.min(axis=0) > 0)[items]
     is_real &= (exponents == 1) | (items > 0)  # the first item is 1
     pair_weights = (EXPONENT_WEIGHTS[power] * shelf.weights[items])[is_real]
     order = np.argsort(pair_weights, kind="stable")
     items, exponents = items[is_real][order], exponents[is_real][order]
-    signatures = _signature(weights, shelf.values)[items] * exponents
-    return _Side(shelf, items, exponents, pair_weights[order], signatures)
+    signatures = _signature(weights, shelf.values)[items]
+    signatures *= exponents
+    return _Side(shelf.build, items, exponents, pair_weights[order], signatures)
 
 
 def _usable(rows: Rows) -> Array:
@@ -131,7 +135,8 @@ def stages_for(rows: Rows) -> list[Stage]:
 def match(rng: np.random.Generator, rows: Rows, functions: Array, stage: Stage) -> Array:
     """Trees that fit a few of the rows exactly."""
     X, y, *_ = rows.take(_usable(rows)[: rows.X.shape[1] + 3 if stage.any_powers else 4])
-    products = _find_products(rng, X, y, functions, *stage)
+    with _ONE_AT_A_TIME:
+        products = _find_products(rng, X, y, functions, *stage)
     terms = []
     if products:
         programs = to_programs(from_columns([flatten(term(1, *factors)) for factors in products]))
@@ -156,6 +161,17 @@ def _completed(factors: tuple[Node, ...], X: Array, ratio: Array, any_powers: bo
         return term(sign * np.exp(constant), *powers, *factors, free=True)
 
 
+def _sides(X: Array, weights: Array, functions: Array, count: int) -> tuple[_Side, _Side]:
+    """The monomials, and the powers of the factors."""
+    monomials = library.monomials(X, max(count // 3, 2000))
+    items, signatures = np.arange(len(monomials)), _signature(weights, monomials.values)
+    factors = library.join(library.one(len(X)), library.factors(X, monomials, functions, count))
+    return (
+        _Side(monomials.build, items, np.ones(len(items)), items + 1.0, signatures),
+        _with_powers(factors, weights, 3 * count),
+    )
+
+
 def _find_products(
     rng: np.random.Generator, X: Array, y: Array, functions: Array, count: int, any_powers: bool
 ) -> list[tuple[Node, ...]]:
@@ -169,16 +185,8 @@ def _find_products(
     weights -= removed @ np.linalg.lstsq(removed, weights)[0]
     weights = (weights / np.linalg.norm(weights, axis=0)) @ [1, 1j]
     with np.errstate(all="ignore"):
-        monomials = library.monomials(X, max(count // 3, 2000))
-        shelf = library.join(library.one(len(y)), library.factors(X, monomials, functions, count))
-        right = _with_powers(shelf, weights, 3 * count)
-        items = np.arange(len(monomials))
-        signatures = _signature(weights, monomials.values)
-        left = (
-            right
-            if any_powers
-            else _Side(monomials, items, np.ones(len(items)), items + 1.0, signatures)
-        )
+        monomials, right = _sides(X, weights, functions, count)
+        left = right if any_powers else monomials
         wanted = _signature(weights, y[:, None]) - right.signatures
     counts = library.partners(left.weights, right.weights, 3 * count)
     slots = 1 << math.ceil(math.log2(1.3 * counts.sum() + 2))
