@@ -24,6 +24,7 @@ ARITHMETIC = ["add", "subtract", "multiply", "divide"]
 UNARY = ["square", "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "tanh"]
 OPERON_NAMES = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div"}
 EXPRESSIONS, NODES, VARIABLES = 1000, 21, 6
+REPEATS = 100
 
 
 def run_peer(X, y):
@@ -96,42 +97,41 @@ def as_operon_tree(program, dataset):
     return operon.Tree(stack[0]).UpdateNodes()
 
 
-def least_seconds(call):
-    def once():
+def median_seconds(*calls):
+    """The calls take turns, so that the machine's drift touches them alike."""
+
+    def once(call):
         began = time.perf_counter()
         call()
         return time.perf_counter() - began
 
-    return min(once() for _ in range(15))
+    return np.median([[once(call) for call in calls] for _ in range(REPEATS)], axis=0)
 
 
 def compare_evaluators(programs, X):
     """Seconds per expression inside each side's compiled code.
 
-    One call evaluates them all. For Operon, the same call on one-node trees is taken off, which
-    removes its binding, its thread start, and its per-tree set-up too.
+    One call evaluates them all. For Operon, the same call on no rows is taken off, which removes
+    its binding and its thread start, and in its favour its set-up for each tree too.
     """
     batch, columns = Batch(programs), make_columns(X)
     outputs = aligned_empty(len(programs), columns.shape[1])
-    ours = least_seconds(
-        lambda: run_programs(
-            batch.code, batch.constants, batch.starts, columns, batch.workspace, outputs, False
-        )
-    )
-    dataset, rows = operon.Dataset(np.asfortranarray(X, np.float32)), operon.Range(0, len(X))
+    single = np.asfortranarray(X, np.float32)  # kept, because Operon does not copy it
+    dataset, rows = operon.Dataset(single), operon.Range(0, len(X))
     result = np.empty(len(programs) * len(X), np.float32)
-    leaves = [as_operon_tree(Program.constant(1), dataset)] * len(programs)
     trees = [as_operon_tree(program, dataset) for program in programs]
-    overhead = least_seconds(
-        lambda: operon.EvaluateTrees(leaves, dataset, operon.Range(0, 1), result, 1)
+    packed = batch.code, batch.constants, batch.starts
+    ours, overhead, whole = median_seconds(
+        lambda: run_programs(*packed, columns, batch.workspace, outputs, False),
+        lambda: operon.EvaluateTrees(trees, dataset, operon.Range(0, 0), result, 1),
+        lambda: operon.EvaluateTrees(trees, dataset, rows, result, 1),
     )
-    theirs = least_seconds(lambda: operon.EvaluateTrees(trees, dataset, rows, result, 1)) - overhead
     agreeing = np.isclose(
         result.reshape(len(programs), -1), outputs[:, : len(X)], 1e-3, 1e-4
     ).mean()
     if agreeing < 0.95:
         raise SystemExit(f"only {agreeing:.0%} of the two sides' values agree")
-    return ours / len(programs), theirs / len(programs)
+    return ours / len(programs), (whole - overhead) / len(programs)
 
 
 def evaluator():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from alsr.campaign.load import load_campaign
 from alsr.problems.catalogue import SETS, problem_set
 from jobs.benchmarks.common import JOBS, run_campaign, show
 
@@ -46,7 +47,7 @@ def confident(trials, judged):
     paired = claims.merge(judged[judged.status == "solved"], on=["problem", "seed"])
     rows = [
         [
-            "problems claimed by most seeds",
+            "problems claimed",
             (trials.groupby("problem").confident.mean() > 0.5).sum(),
         ],
         ["mean points after the solution", f"{(paired.points_x - paired.points_y).mean():.2f}"],
@@ -55,7 +56,8 @@ def confident(trials, judged):
     show('stop = "confident"', rows)
 
 
-def noisy(trials, cap=500):
+def noisy(trials):
+    cap = load_campaign(JOBS / "noise.toml").cells[0].max_points
     solved = trials.status == "solved"
     points = trials.assign(points=trials.points.where(solved, cap)).pivot_table(
         "points", "problem", "method"

@@ -19,7 +19,6 @@ TABLE_1 = f"""
 problems = ["I.6.2", "I.11.19", "I.40.1", "I.9.18"]
 methods = {ACTIVE}
 learner = "stackgp"
-max_points = 14
 """
 SHORT = """
 problems = ["feynman"]
@@ -52,9 +51,10 @@ def watched(command, folder):
         files = max(files, sum(len(names) for *_, names in os.walk(folder)))
 
 
-def table_1(scratch):
+def speed_up(scratch):
+    """Many short trials, so that the last one to end is a small part of the whole."""
     campaign = scratch / "table-1.toml"
-    campaign.write_text(TABLE_1)
+    campaign.write_text(TABLE_1 + "max_points = 5\nseeds = 5\n")
     timed(*ALSR, "estimate", campaign, "--seconds", 1)  # compiles
     one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
     launches = {
@@ -73,7 +73,12 @@ def table_1(scratch):
         rows.append([label, f"{seconds:.1f}", f"{base / seconds:.2f}x", f"{memory / 1e6:.0f}"])
     show("Whole Table 1 trials, start-up included", rows)
 
-    with h5py.File(scratch / "0" / "results.h5") as file:
+
+def sampler_share(scratch):
+    campaign, folder = scratch / "share.toml", scratch / "share"
+    campaign.write_text(TABLE_1 + "max_points = 14\n")
+    timed(*ALSR, "run", campaign, "--out", folder)
+    with h5py.File(folder / "results.h5") as file:
         trials = {
             name: file["trials"][name][()]
             for name in ("problem", "method", "first_round", "rounds")
@@ -113,5 +118,6 @@ def short_trials(scratch, count):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        table_1(Path(name))
+        speed_up(Path(name))
+        sampler_share(Path(name))
         short_trials(Path(name), int(sys.argv[1]) if len(sys.argv) > 1 else 280_000)
