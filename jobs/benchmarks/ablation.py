@@ -24,7 +24,7 @@ HARD = (
     *("test_13", "test_14", "test_15", "test_19", "test_20", "ergun", "rlc-impedance"),
     *("damped-oscillation", "hill", "nernst", "van-der-waals"),
 )
-SEEDS = 4
+SEEDS = 3
 NOISE = 0.01  # of each response, in the trial of scales
 
 

@@ -54,7 +54,7 @@ def watched(command, folder):
 def speed_up(scratch):
     """Many short trials, so that the last one to end is a small part of the whole."""
     campaign = scratch / "table-1.toml"
-    campaign.write_text(TABLE_1 + "max_points = 5\nseeds = 5\n")
+    campaign.write_text(TABLE_1 + "max_points = 5\nseeds = 4\n")
     timed(*ALSR, "estimate", campaign, "--seconds", 1)  # compiles
     one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
     launches = {
