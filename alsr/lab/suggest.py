@@ -18,7 +18,6 @@ from alsr.protocols import Array, Rows
 from alsr.space import Space
 
 MAX_BATCH = 1000
-ROUNDS = 2  # before and after the last rows are told
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def replay(search: Search, loop: Loop, rows: Rows) -> None:
         told = rows.take(stage)
         loop.tell(told.X, told.y, told.weights)
         if len(loop.answers) >= STARTING_POINTS:
-            search.settle(loop, most=ROUNDS)
+            search.settle(loop, most=1)
 
 
 def next_batch(loop: Loop, count: int, pending: Array) -> list[Suggestion]:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,8 @@ if __name__ == "__main__":
         os.environ["ALSR_CACHE_DIR"] = str(scratch / "kernels")
         small, model = write_table(scratch / "small.csv", 20, 4), scratch / "model.json"
         bounds = [word for n in range(4) for word in ("--bounds", f"x{n}=1:5")]
-        large = write_table(scratch / "large.csv", 1_000_000, 20)
+        with ProcessPoolExecutor(1) as pool:  # a command inherits the peak memory of its parent
+            large = pool.submit(write_table, scratch / "large.csv", 1_000_000, 20).result()
         rows = [
             measure("fit, 20 rows, first ever", "fit", small, "--target", "y"),
             measure("fit, 20 rows", "fit", small, "--target", "y"),

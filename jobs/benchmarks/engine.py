@@ -109,10 +109,10 @@ def median_seconds(*calls):
 
 
 def compare_evaluators(programs, X):
-    """Seconds per expression inside each side's compiled code.
+    """Seconds per expression: ours, Operon's, and the part of Operon's that is spent on rows.
 
-    One call evaluates them all. For Operon, the same call on no rows is taken off, which removes
-    its binding and its thread start, and in its favour its set-up for each tree too.
+    One call evaluates them all. From Operon's time, its binding and thread start are taken off, as
+    the same call on one-node trees. The same trees on no rows also show its set-up for each tree.
     """
     batch, columns = Batch(programs), make_columns(X)
     outputs = aligned_empty(len(programs), columns.shape[1])
@@ -121,8 +121,10 @@ def compare_evaluators(programs, X):
     result = np.empty(len(programs) * len(X), np.float32)
     trees = [as_operon_tree(program, dataset) for program in programs]
     packed = batch.code, batch.constants, batch.starts
-    ours, overhead, whole = median_seconds(
+    leaves = [as_operon_tree(Program.constant(1), dataset)] * len(programs)
+    seconds = median_seconds(
         lambda: run_programs(*packed, columns, batch.workspace, outputs, False),
+        lambda: operon.EvaluateTrees(leaves, dataset, operon.Range(0, 0), result, 1),
         lambda: operon.EvaluateTrees(trees, dataset, operon.Range(0, 0), result, 1),
         lambda: operon.EvaluateTrees(trees, dataset, rows, result, 1),
     )
@@ -131,11 +133,15 @@ def compare_evaluators(programs, X):
     ).mean()
     if agreeing < 0.95:
         raise SystemExit(f"only {agreeing:.0%} of the two sides' values agree")
-    return ours / len(programs), (whole - overhead) / len(programs)
+    ours, binding, set_up, whole = seconds / len(programs)
+    return ours, whole - binding, whole - set_up
 
 
 def evaluator():
-    rng, rows = np.random.default_rng(0), [["operators", "rows", "alsr ns", "Operon ns", "ratio"]]
+    rng, rows = (
+        np.random.default_rng(0),
+        [["operators", "rows", "alsr ns", "Operon ns", "ratio", "without its set-up"]],
+    )
     X = rng.uniform(0.1, 0.9, (1000, VARIABLES))
     for label, names in (("arithmetic", ARITHMETIC), ("all", ARITHMETIC * 3 + UNARY)):
         programs = []
@@ -143,10 +149,9 @@ def evaluator():
             program = random_program(rng, names, NODES)
             programs += [program] * bool((np.abs(Batch([program]).node_outputs(X)) < 1e6).all())
         for count in (10, 100, 1000):
-            ours, theirs = compare_evaluators(programs, X[:count])
-            rows.append(
-                [label, count, f"{ours * 1e9:.0f}", f"{theirs * 1e9:.0f}", f"{theirs / ours:.1f}x"]
-            )
+            ours, theirs, on_rows = compare_evaluators(programs, X[:count])
+            ratios = f"{theirs / ours:.1f}x", f"{on_rows / ours:.1f}x"
+            rows.append([label, count, f"{ours * 1e9:.0f}", f"{theirs * 1e9:.0f}", *ratios])
     show("Time per expression: alsr in float64, Operon in float32", rows)
 
 

@@ -1,6 +1,6 @@
 """pyoperon and rils-rols on the points and the CPU time that `hybrid` needed: `... peers DIR`.
 
-DIR holds the results of jobs/recovery.toml; seed 0 of the Feynman equations is used.
+DIR holds the results of jobs/recovery.toml; seed 0 of every second Feynman equation is used.
 """
 
 import contextlib
@@ -57,7 +57,7 @@ def attempt(peer, name, X, y, seconds):
 
 
 def main(folder):
-    reader, names = Reader(folder), {problem.name for problem in problem_set("feynman")}
+    reader, names = Reader(folder), {problem.name for problem in problem_set("feynman")[::2]}
     reader.scan()
     records = [
         reader.record(cell.setup_id, 0) for cell in reader.manifest().cells if cell.problem in names
@@ -83,7 +83,7 @@ def main(folder):
         rows.append(
             [label, (errors < EXACT).sum(), (errors < FLOAT32).sum(), f"{seconds.sum():.0f}"]
         )
-    show(f"The {len(records)} Feynman equations, on the same points", rows)
+    show(f"{len(records)} Feynman equations, on the same points", rows)
 
 
 if __name__ == "__main__":
