@@ -4,6 +4,7 @@ import re
 import sys
 
 import pytest
+import sympy
 
 from alsr.campaign.load import load_campaign
 from tests.support import ROOT
@@ -21,6 +22,9 @@ def test_the_tutorial_runs_and_finds_what_it_says(space):
     output = space.call("bash", "-ec", "\n".join(blocks("tutorial.md", "bash"))).stdout
     assert re.search(r"P = 8\.\d+\*n\*Temp/V\n", output)
     assert "so they reproduce it" in output
+    for name, terms in (("hares", {(1, 0), (1, 1)}), ("lynx", {(0, 1), (1, 1)})):
+        formula = re.search(rf"d{name}/dt = (.*)", output)[1]
+        assert set(sympy.Poly(formula, *sympy.symbols("hares lynx")).monoms()) == terms
     assert (space / "gas.png").exists() and (space / "predators.png").exists()
 
 

@@ -21,6 +21,7 @@ from alsr.protocols import Array, Rows
 FITTED_SAMPLES = 400
 # The errors of numerical slopes have a shape of their own, which a larger formula would fit.
 WORTHWHILE_GAIN = 1.3
+NEGLIGIBLE = 2e-3  # of the slopes' deviation
 STRETCHES, STRETCH_SHARE = 10, 0.1  # of a trajectory; short, so that chaos does not decide
 CALLS_PER_STRETCH = 20_000
 GOOD_INTEGRATION = 0.1
@@ -79,7 +80,9 @@ def fit_dynamics(
     states, slopes, doubts = map(np.vstack, zip(*parts, strict=True))
     models, errors = [], []
     for column, template in enumerate(templates):
-        rows = Rows(states, slopes[:, column], tolerance=root_mean_square(doubts[:, column]) / 2)
+        rows = Rows(
+            states, slopes[:, column], tolerance=_tolerance(slopes[:, column], doubts[:, column])
+        )
         fit = fit_rows(search, rows, template, seconds / len(templates), validate=False)
         model, error = next(
             (model, error)
@@ -89,6 +92,12 @@ def fit_dynamics(
         models.append(replace(template, formula=model.formula))
         errors.append(error)
     return Dynamics(models, errors, *_check(models, trajectories))
+
+
+def _tolerance(slopes: Array, doubts: Array) -> float:
+    """The error at which to stop: generous on clean data, where that hides next to nothing."""
+    doubt = root_mean_square(doubts)
+    return max(doubt / 2, min(10 * doubt, NEGLIGIBLE * float(slopes.std())))
 
 
 def _check(
