@@ -54,7 +54,8 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_TOML_BYTES)
+    # Text pasted from a page brings spaces that look like any other.
+    text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

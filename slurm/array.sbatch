@@ -17,4 +17,4 @@ out="${2:?give a results folder}"
 trap 'exit 143' TERM
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" \
     alsr run "$campaign" --out "$out" --batch array
-alsr job requeue "$campaign" --out "$out" --batch array
+alsr job requeue "$campaign" --out "$out" --batch array "$SECONDS"

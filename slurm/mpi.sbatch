@@ -18,4 +18,4 @@ out="${2:?give a results folder}"
 trap 'exit 143' TERM
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit --mpi="$(alsr job mpi)" \
     alsr run "$campaign" --out "$out" --batch mpi
-alsr job requeue "$campaign" --out "$out" --batch mpi
+alsr job requeue "$campaign" --out "$out" --batch mpi "$SECONDS"

@@ -138,9 +138,10 @@ def mpi() -> None:
 @options.campaign
 @options.out
 @options.batch
-def requeue(campaign: Path, out: Path, batch: str) -> None:
-    """Requeue this job if it has work left and this pass advanced a trial."""
-    requeue_if_useful(load_campaign(campaign), out, is_array_task=batch == "array")
+@click.argument("seconds", type=int)
+def requeue(campaign: Path, out: Path, batch: str, seconds: int) -> None:
+    """Requeue this job if it has work left and a trial advanced in the last SECONDS."""
+    requeue_if_useful(load_campaign(campaign), out, batch == "array", seconds)
 
 
 @job.command()

@@ -16,7 +16,7 @@ from alsr.execution.messages import Crew
 from alsr.execution.queue import TrialQueue
 from alsr.execution.signals import StopRequest
 from alsr.execution.slurm import registry
-from alsr.execution.slurm.job import array_folder, array_task, pass_name
+from alsr.execution.slurm.job import array_folder, array_task
 from alsr.manifest import Manifest
 from alsr.store import heartbeat
 from alsr.store.ledger import Ledger
@@ -35,7 +35,7 @@ class Run:
     def execute(self, hire: Hire, stop: StopRequest, watch: Watcher) -> None:
         """Until nothing is left for this job or a signal comes."""
         store, folder = self.store, self.store.folder
-        job = pass_name() if self.batch else uuid.uuid4().hex[:16]
+        job = uuid.uuid4().hex[:16]
         store.begin(self.manifest)
         if self.batch:
             registry.register_self(folder)

@@ -69,7 +69,7 @@ DOCUMENTS = {"setups": "setup_id", "environments": "environment_id"}
 # What scheduling needs. These are read without the rest of the file, so they carry checksums.
 INDEX_COLUMNS = (
     *("setup_id", "seed", "status", "stop_reason", "points", "rounds", "attempt"),
-    *("cpu_seconds", "job", "written"),
+    *("cpu_seconds", "written"),
 )
 
 

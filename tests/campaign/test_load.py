@@ -77,6 +77,7 @@ def identity(space, text):
         ("max_points = 7\nmax_cpu_seconds = 1\nseeds = 4\n" + problem(), True),
         ("learner = 'hybrid'\n[settings]\nislands = 4\n" + problem("a * (b)"), True),
         (problem().replace('"p"', '"renamed"'), True),
+        (problem().replace(" = ", "\N{NO-BREAK SPACE}= "), True),
         (problem("a/b"), False),
         (problem(variables="a = [1, 3], b = [1, 2]"), False),
         ("judge = 'any'\n" + problem(), False),

@@ -128,9 +128,9 @@ def test_a_requeue_a_killed_rank_and_a_cancel_change_no_trial(cluster, expected,
     first_ranks = cluster.ranks()
     cluster.call("scontrol", "requeue", ",".join(running))
     wait_until(lambda: not any(rank.is_running() for rank in first_ranks))
+    victim = wait_until(cluster.ranks)[-1]
     cluster.wait_for_progress()
 
-    victim = cluster.ranks()[-1]
     victim.kill()
     wait_until(lambda: "Requeuing" in cluster.logs(), what="a requeue after the kill")
     cluster.wait_for_progress()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from pathlib import Path
 
 from alsr.errors import UserError
@@ -30,14 +31,12 @@ def array_folder(folder: Path, manifest: Manifest) -> Path:
     return folder / "slurm" / f"array-{job_number()}-{digest(manifest.text)}"
 
 
-def pass_name() -> str:
-    """Names this run of this job, between two requeues."""
-    return digest([job_number(), array_task(), os.environ.get("SLURM_RESTART_COUNT", "0")])
+def requeue_if_useful(manifest: Manifest, folder: Path, is_array_task: bool, seconds: int) -> None:
+    """Requeue the job if it has work left, and any trial advanced in the `seconds` of its pass.
 
-
-def requeue_if_useful(manifest: Manifest, folder: Path, is_array_task: bool) -> None:
-    """Requeue the job if it has work left and this pass stored something."""
-    reader = Reader(folder)
+    Other tasks' trials count, so that an array task killed just after its start comes back.
+    """
+    reader, began = Reader(folder), time.time() - seconds
     counts = reader.ledger(manifest).counts
     if counts.left == 0 or (
         is_array_task and has_signed_off(array_folder(folder, manifest), array_task())
@@ -45,7 +44,7 @@ def requeue_if_useful(manifest: Manifest, folder: Path, is_array_task: bool) -> 
         if counts.failed:
             raise UserError(f"{counts.failed} trials failed. `alsr status` says why.")
         return
-    if not (reader.index.columns["job"] == pass_name().encode()).any():
+    if not (reader.index.columns["written"] >= began).any():
         raise UserError(
             f"this pass advanced no trial, so the job ends with {counts.left} left. "
             "Mend any error above, or raise the time limit, and submit again."

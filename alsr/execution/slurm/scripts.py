@@ -84,7 +84,7 @@ def _campaign_script(site: Site, target: Target, batch: str, own: Directives, sr
         ],
         command=f'srun --cpus-per-task="$SLURM_CPUS_PER_TASK"{srun} \\\n'
         f'    {target.alsr} run "$campaign" --out "$out" --batch {batch}',
-        after=[f'{target.alsr} job requeue "$campaign" --out "$out" --batch {batch}'],
+        after=[f'{target.alsr} job requeue "$campaign" --out "$out" --batch {batch} "$SECONDS"'],
     )
 
 
