@@ -104,7 +104,7 @@ def fit_rows(
 
 
 def _predict(loop: Loop, X: Array) -> Array:
-    return loop.fitted.take([loop.fitted.best]).predict(X)[0]
+    return loop.fitted.take([int(loop.fitted.bits.argmin())]).predict(X)[0]
 
 
 def _fresh_search(search: Search, deadline: float) -> Callable[[Rows, Array], Array | None]:
@@ -128,9 +128,9 @@ def _summarise(
         replace(template, formula=models.formula(i, template.symbols)) for i in range(len(models))
     ]
     errors = [Error.of(models.take([i]).predict(rows.X)[0], rows.y) for i in range(len(models))]
-    # A formula may be undefined at a row that was not searched.
-    usable = [i for i in (models.best, *np.argsort(models.bits)) if errors[i].rmse < math.inf]
-    best = usable[0] if usable else models.best
+    # By description length, where stackgp itself would name its most accurate model. A formula
+    # may be undefined at a row that was not searched.
+    best = min(range(len(models)), key=lambda i: (errors[i].rmse == math.inf, models.bits[i]))
     front: list[int] = []
     for i in sorted(range(len(models)), key=lambda i: (named[i].size, errors[i].rmse)):
         if i == best or errors[i].rmse < 0.99 * min(

@@ -48,6 +48,13 @@ def test_a_fit_saves_a_model_that_predicts_by_column_name(space):
     )
 
 
+def test_stackgps_front_is_also_judged_by_description_length():
+    estimator = alsr.SymbolicRegressor("stackgp", settings={"generations": 200}).fit(
+        *gas(0, rows=20)
+    )
+    assert estimator.model_.size <= 11 < estimator.front_[-1][0].size
+
+
 def test_a_model_exports_to_sympy_latex_and_numpy(space):
     model = alsr.Model(
         "2.5*asin(I/9)*gamma**1.5 + pi", ("gamma", "idle", "I"), ("gamma", "idle", "I (A)")
