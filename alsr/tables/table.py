@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from alsr.errors import UserError, located, nearest
+from alsr.programs.parse import normal_name
 from alsr.protocols import Array
 from alsr.tables import numbers, workbook
 from alsr.tables.layout import COMMENT, WHITESPACE, Layout, find_layout
@@ -67,7 +68,7 @@ class Table:
 
     def named(self, name: str) -> Column | None:
         wanted = " ".join(name.split())
-        for fold in (str, str.casefold):
+        for fold in (str, lambda text: normal_name(text).casefold()):
             for spelling in ("name", "symbol"):
                 found = [c for c in self.columns if fold(getattr(c, spelling)) == fold(wanted)]
                 if len(found) > 1:
@@ -175,12 +176,14 @@ def _to_table(frame: pd.DataFrame, layout: Layout, decimal: str | None, notes: l
         filled = filled.copy()
         filled[:, number] &= (frame[number].astype(str).str.strip() != "").to_numpy()
     kept = filled.any(axis=1)
-    for row in np.flatnonzero(kept)[:-6:-1]:  # a spreadsheet's summary rows come last
+    for row in np.flatnonzero(kept)[:-6:-1]:  # summary rows and footnotes come last
         label = str(frame.iloc[row, filled[row].argmax()]).strip()
-        if not _SUMMARY.fullmatch(label):
+        is_word = not (numbers.is_number(label) or numbers.is_missing(label))
+        is_footnote = is_word and filled[row].sum() == 1 < filled.any(axis=0).sum()
+        if not (is_footnote or _SUMMARY.fullmatch(label)):
             break
         kept[row] = False
-        notes.append(f"Left out line {row + layout.first_line + 1}, the {label!r} row.")
+        notes.append(f"Left out line {row + layout.first_line + 1}, which begins {label!r:.40}.")
     lines = np.flatnonzero(kept) + layout.first_line + 1
     names = _names(layout, filled[kept], lines)
     symbols = symbols_for([name or f"x{number}" for number, name in enumerate(names, start=1)])

@@ -43,6 +43,7 @@ def values_of(measurements):
         + "".join(f"{n},{line}\n" for n, line in enumerate(CLEAN.splitlines()[1:])),
         CLEAN.replace("-3,", "(3),").replace("17", "\uff11\uff17"),
         "id," + CLEAN.replace("\n", "\n#7,", 3),
+        CLEAN + "Measured at dawn\n",
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
