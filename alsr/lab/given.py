@@ -29,6 +29,9 @@ def fit_formula(
     """Names that are no input are fitted as parameters; with `refine`, the numbers are too."""
     symbols, parameters = template.symbols, free_names(formula, template.symbols)
     parsed = parse(formula, [*symbols, *parameters])
+    unread = {s.casefold(): s for i, s in enumerate(symbols) if VARIABLE + i not in parsed.code}
+    for name in (name for name in parameters if name.casefold() in unread):
+        raise UserError(f"{name!r} is no column. Write {unread[name.casefold()]!r}, or rename it.")
     first, first_token = len(parsed.constants), VARIABLE + len(symbols)
     code = tuple(~(first + t - first_token) if t >= first_token else t for t in parsed.code)
     program = Program(code, parsed.constants + (1.0,) * len(parameters))

@@ -119,6 +119,7 @@ def test_a_given_formula_is_scored_or_refined(space):
     term = X[:, 0] * X[:, 1] / X[:, 2]
     scored = space.json(*FIT, "--formula", "8*n*T/V")
     assert scored["training"]["rmse"] == pytest.approx(np.sqrt(np.mean((8 * term - y) ** 2)))
+    assert "Write 'T'" in space.alsr(*FIT, "--formula", "8*n*t/V", status=2).stderr
     least_squares = term @ y / (term @ term)
     assert space.json(*FIT, "--formula", "R*n*T/V")["parameters"] == {
         "R": pytest.approx(least_squares)
