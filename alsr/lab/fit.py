@@ -114,7 +114,6 @@ def _fresh_search(search: Search, deadline: float) -> Callable[[Rows, Array], Ar
         fold = replace(search, report=lambda loop: None)
         loop = fold.begin(rows, stream=1)
         fold.settle(loop, most=1)
-        search.evaluations = fold.evaluations
         return _predict(loop, X)
 
     return predict

@@ -46,7 +46,6 @@ class Search:
     threads: IslandThreads
     should_stop: Callable[[], bool] = lambda: False
     report: Callable[[Loop], None] = lambda loop: None
-    evaluations: int = 0
     _rounds: int = field(default=0, init=False)
 
     def begin(self, rows: Rows, stream: int = 0) -> Loop:
@@ -69,7 +68,7 @@ class Search:
         best, gained, rounds = math.inf, 0, 0
         while True:
             began = time.monotonic()
-            self.evaluations += loop.learn(self.threads, repeat=self._rounds)
+            loop.learn(self.threads, repeat=self._rounds)
             self._rounds, rounds = self._rounds + 1, rounds + 1
             self.report(loop)
             models, rows = loop.fitted, loop.rows

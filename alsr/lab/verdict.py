@@ -20,10 +20,6 @@ class Verdict:
     status: str  # "exact", "supported", "undecided" or "no relation"
     statement: str
 
-    @property
-    def is_decided(self) -> bool:
-        return self.status in ("exact", "supported")
-
 
 def judge_fit(
     model: Model,
