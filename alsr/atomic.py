@@ -38,9 +38,13 @@ def replacing(path: Path, durable: bool = True) -> Iterator[int]:
         _sync_folder(path.parent)
 
 
-def write_text(path: Path, text: str, durable: bool = True) -> None:
+def write_bytes(path: Path, content: bytes, durable: bool = True) -> None:
     with replacing(path, durable) as descriptor, open(descriptor, "wb", closefd=False) as file:
-        file.write(text.encode())
+        file.write(content)
+
+
+def write_text(path: Path, text: str, durable: bool = True) -> None:
+    write_bytes(path, text.encode(), durable)
 
 
 @contextlib.contextmanager

@@ -11,10 +11,9 @@ from alsr.active.loop import Loop
 from alsr.active.methods import SAMPLERS, make_sampler
 from alsr.active.proposals import Situation
 from alsr.learners import make_learner, toy_rows, warm_up
-from alsr.manifest import Cell, digest
+from alsr.manifest import Cell
 from alsr.problems.command import CommandOracle, function_command
 from alsr.problems.oracle import Formula, FormulaOracle, Oracle
-from alsr.problems.problem import space_of
 from alsr.protocols import Array
 from alsr.space import Space
 from alsr.streams import Purpose, Seed
@@ -38,7 +37,7 @@ def make_experiment(cell: Cell, seed_number: int, stop: Array) -> Experiment:
     setup, sources = cell.setup, cell.sources
     problem, kind = setup["problem"], setup["problem"]["oracle"] or {}
     _warm_up(setup["learner"]["name"], setup["sampler"]["name"], bool(setup["noise"]))
-    space, seed = space_of(problem), Seed(int(digest(problem), 16), seed_number)
+    space, seed = Space.of(problem), Seed.of_trial(problem, seed_number)
     rng = seed.stream(Purpose.VALIDATE)
     oracle: Oracle
     judge: Judge = no_verdict

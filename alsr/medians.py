@@ -1,4 +1,8 @@
-"""Median points, when some trials never found the solution."""
+"""Median points, when some trials never found the solution.
+
+A trial's **need** is the number of points at which it is solved, and infinity if that is beyond
+the cap. One that failed or ran out of time has a best-case and a worst-case need.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,17 +12,27 @@ import numpy as np
 from alsr.protocols import Array
 
 
-class Median(NamedTuple):
-    """An unsolved trial needs more points than it used: it is a bound, never a count."""
+class Bound(NamedTuple):
+    """A number of points that was reached, or else is known only to be exceeded."""
 
-    low: float  # if every unsolved trial needed no more points
-    high: float  # if none would ever be solved
+    points: float
+    is_reached: bool
 
     def __str__(self) -> str:
-        if self.low == self.high:
-            return f"{self.low:g}"
-        return f"> {self.low:g}" if math.isinf(self.high) else f"{self.low:g} to {self.high:g}"
+        return f"{self.points:g}" if self.is_reached else f"> {self.points:g}"
 
 
-def median_points(points: Array, solved: Array) -> Median:
-    return Median(float(np.median(points)), float(np.median(np.where(solved, points, np.inf))))
+class Median(NamedTuple):
+    best: Bound
+    worst: Bound
+
+    def __str__(self) -> str:
+        return str(self.best) if self.best == self.worst else f"{self.best} to {self.worst}"
+
+
+def median_bound(needs: Array, cap: int) -> Bound:
+    return Bound(float(np.median(np.minimum(needs, cap))), math.isfinite(np.median(needs)))
+
+
+def median_points(best: Array, worst: Array, cap: int) -> Median:
+    return Median(median_bound(best, cap), median_bound(worst, cap))

@@ -10,6 +10,8 @@ Array = NDArray[Any]
 Memory = Any  # what a learner carries from round to round: plain JSON values, None at first
 Streams = Callable[[int], np.random.Generator]  # an island's number to its random stream
 
+STARTING_POINTS = 3  # drawn at random, before any search
+
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 

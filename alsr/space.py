@@ -1,9 +1,10 @@
 """The box in which points are chosen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -46,6 +47,11 @@ class Space:
     """Samplers work in the unit cube, which this maps to the variables' ranges."""
 
     variables: tuple[Variable, ...]
+
+    @staticmethod
+    def of(problem: Mapping[str, Any]) -> "Space":
+        """From the problem's part of a setup."""
+        return Space(tuple(Variable(**variable) for variable in problem["variables"]))
 
     @staticmethod
     def around(names: Sequence[str], X: Array) -> "Space":

@@ -1,9 +1,13 @@
 """Random streams that depend on what they are for, never on who draws them or when."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
+
+from alsr.manifest import digest
 
 
 class Purpose(IntEnum):
@@ -20,6 +24,10 @@ class Seed:
 
     problem: int  # a hash of the problem's definition
     seed: int
+
+    @staticmethod
+    def of_trial(problem: Mapping[str, Any], seed: int) -> "Seed":
+        return Seed(int(digest(problem), 16), seed)
 
     def stream(self, purpose: Purpose, points: int = 0, island: int = 0) -> np.random.Generator:
         """`points`, the number of queries so far, tells the rounds apart."""

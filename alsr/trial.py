@@ -12,11 +12,10 @@ import numpy as np
 from alsr.accuracy import relative_errors
 from alsr.active.domain import Exhausted
 from alsr.active.judge import Verdict, no_verdict
-from alsr.active.loop import STARTING_POINTS
 from alsr.experiment import make_experiment
 from alsr.gp.islands import IslandThreads
 from alsr.manifest import Cell, canonical
-from alsr.protocols import Array, Interrupted
+from alsr.protocols import STARTING_POINTS, Array, Interrupted
 from alsr.store.record import Query, Record, Round, Status
 
 # A checkpoint is due once the trial has run a quarter longer than at the last one, within these.

@@ -12,3 +12,6 @@
 out="${1:?give a results folder}"
 alsr job clean "$out"
 alsr compact "$out"
+status=$?
+alsr report "$out" || exit
+exit "$status"

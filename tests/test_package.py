@@ -1,5 +1,6 @@
 """The installed package, outside the checkout."""
 
+import configparser
 import shutil
 import sys
 import sysconfig
@@ -14,7 +15,8 @@ CAMPAIGN = 'problems = ["I.12.1"]\nlearner = "stackgp"\n[settings]\ngenerations 
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_it_runs_when_installed(space, route):
     source = space / "source"
-    shutil.copytree(ROOT / "alsr", source / "alsr", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("alsr", "analysis"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("setup.cfg", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     if route == "wheel":
@@ -41,6 +43,16 @@ def test_it_runs_when_installed(space, route):
         "1 solved"
         in space.call(python.with_name("alsr"), "run", "campaign.toml", "--out", "out").stdout
     )
+    space.call(python.with_name("alsr"), "report", "out", "--no-symbolic")
+    assert (space / "out" / "report" / "index.html").exists()
+    assert not (packages / "analysis").exists()
+
+
+def test_setup_cfg_lists_every_package():
+    (setup := configparser.ConfigParser()).read(ROOT / "setup.cfg")
+    folders = (path.parent.relative_to(ROOT) for path in (ROOT / "alsr").rglob("__init__.py"))
+    found = {".".join(folder.parts) for folder in folders}
+    assert set(setup["options"]["packages"].split()) == {*found, "alsr_analysis"}
 
 
 def test_help_and_status_load_no_compiler_and_no_mpi(space):

@@ -9,10 +9,9 @@ import numpy as np
 from alsr.active.confidence import Streak
 from alsr.active.domain import Domain
 from alsr.active.proposals import Proposal, Sampler, Situation
-from alsr.protocols import Array, Learner, Memory, Models, Rows, Threads
+from alsr.protocols import STARTING_POINTS, Array, Learner, Memory, Models, Rows, Threads
 from alsr.streams import Purpose, Seed
 
-STARTING_POINTS = 3
 MOST_TESTED = 100  # of many answers told at once, the last test the best model
 
 
@@ -47,10 +46,14 @@ class Loop:
         if len(self.asked) < STARTING_POINTS or self.models is None:
             rng = self.seed.stream(Purpose.START, len(asked))
             return Proposal(self.domain.candidates(rng, asked, 1)[0], "start")
+        return self.sampler(*self.situation(asked))
+
+    def situation(self, asked: Array) -> tuple[np.random.Generator, Situation]:
+        """What the sampler is given to choose the point after these."""
         X, y, *_ = self.rows
         lasting_seed = int(self.seed.stream(Purpose.SAMPLE).integers(2**63))
-        situation = Situation(self.domain, asked, X, y, self.models, lasting_seed)
-        return self.sampler(self.seed.stream(Purpose.SAMPLE, len(asked)), situation)
+        situation = Situation(self.domain, asked, X, y, self.fitted, lasting_seed)
+        return self.seed.stream(Purpose.SAMPLE, len(asked)), situation
 
     def tell(self, X: Array, y: Array, weights: Array | None = None) -> None:
         """Add answers. A failed query counts as a point, and stays out of training."""

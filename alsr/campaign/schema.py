@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from alsr.active.loop import STARTING_POINTS
 from alsr.learners import DEFAULT_LEARNER, LEARNERS
+from alsr.protocols import STARTING_POINTS
 from alsr.validation import Name, Schema
 
 MAX_SEEDS = 1_000_000

@@ -26,6 +26,7 @@ _COMMANDS = {
     "status": ("results", "Show what is done, running, failed and left."),
     "cancel": ("cluster", "End all of a campaign's Slurm jobs."),
     "export": ("results", "Write a CSV file with a row for each trial."),
+    "report": ("report", "Write a campaign's tables, statistics and figures, and a page of them."),
     "compact": ("results", "Merge a folder's segments and rebuild its results.h5."),
     "problems": ("problems", "List the problems that come with alsr."),
     "scripts": ("cluster", "Write batch scripts for plain sbatch."),
@@ -52,7 +53,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            report(error)
+            print_error(error)
             ctx.exit(BAD_INPUT)
 
 
@@ -62,7 +63,7 @@ class _Messages(logging.Handler):
         print(record.getMessage(), file=sys.stderr, flush=True)
 
 
-def report(error: UserError) -> None:
+def print_error(error: UserError) -> None:
     click.echo(f"Error: {error}", err=True)
 
 

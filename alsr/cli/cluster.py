@@ -67,7 +67,7 @@ def submit(
         sys.exit(conclude(store, manifest))
     main, aggregate = submission.send(left)
     click.echo(
-        f"Submitted job {main} for {left} trials, and job {aggregate} to compact the results."
+        f"Submitted job {main} for {left} trials, and job {aggregate} to report the results."
     )
     if wait:
         _follow(Reader(store.folder), manifest)

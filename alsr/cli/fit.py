@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from alsr.active.loop import STARTING_POINTS, Loop
+from alsr.active.loop import Loop
 from alsr.cli import fit_output, lab_options, options
 from alsr.errors import UserError, located
 from alsr.execution.signals import dying_on_interrupt
@@ -21,6 +21,7 @@ from alsr.lab.model import Model, save_models
 from alsr.lab.search import Search, island_threads
 from alsr.lab.trajectories import read_trajectories
 from alsr.learners import warm_up
+from alsr.protocols import STARTING_POINTS
 from alsr.tables.measurements import Choice, read_measurements
 
 LOG_LINE_SECONDS = 5.0

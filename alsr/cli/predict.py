@@ -9,10 +9,11 @@ from pathlib import Path
 import click
 import numpy as np
 
-from alsr.cli import lab_options, options, text
+from alsr.cli import lab_options, options
 from alsr.errors import UserError, located, nearest
 from alsr.lab.model import Model, load_models
 from alsr.protocols import Array
+from alsr.spreadsheets import as_text
 from alsr.tables.measurements import complete_rows, require_numbers
 from alsr.tables.table import Column, Table, describe_lines, read_table
 
@@ -45,7 +46,7 @@ def predict(path: Path, data: Path, decimal: str | None, as_json: bool) -> None:
         click.echo(json.dumps({"predictions": rows}))
     else:
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(text.for_spreadsheet(model.target) for model in models)
+        writer.writerow(as_text(model.target) for model in models)
         writer.writerows(zip(*columns, strict=True))
 
 

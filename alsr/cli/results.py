@@ -12,6 +12,7 @@ from alsr.cli import options, text
 from alsr.cli.progress import time_to_go
 from alsr.cli.summary import conclude, failures
 from alsr.execution.forecast import forecast
+from alsr.spreadsheets import as_text
 from alsr.store.heartbeat import live_jobs
 from alsr.store.layout import Table
 from alsr.store.ledger import Ledger
@@ -96,9 +97,7 @@ def _write_csv(file: TextIO, trials: Table) -> None:
     for name, values in trials.items():
         cells = values.tolist()
         if values.dtype.kind in "OS":
-            # Brackets leave a formula readable by SymPy, where a quote would not.
-            guard = "({})" if name == "formula" else "'{}"
-            cells = [text.for_spreadsheet(cell.decode(), guard) for cell in cells]
+            cells = [as_text(cell.decode(), name) for cell in cells]
         columns.append(cells)
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(trials)

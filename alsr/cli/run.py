@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from alsr.campaign.load import load_campaign
-from alsr.cli import BAD_INPUT, options, report
+from alsr.cli import BAD_INPUT, options, print_error
 from alsr.cli.progress import Progress
 from alsr.cli.summary import conclude
 from alsr.errors import UserError
@@ -90,5 +90,5 @@ def _on_every_rank(
             try:
                 return lead(lambda _: mpi.MpiCrew(mailbox, seats, threads), stop)
             except UserError as error:
-                report(error)
+                print_error(error)
                 return BAD_INPUT

@@ -15,10 +15,10 @@ SHOWN_FAILURES = 10
 
 
 def medians_table(ledger: Ledger) -> str:
-    manifest, solved = ledger.manifest, ledger.having(Status.SOLVED)
+    manifest = ledger.manifest
     cells = [
-        f"{median_points(points, won)} ({won.sum()})"
-        for points, won in zip(ledger.points, solved, strict=True)
+        f"{median_points(best, worst, cell.max_points)} ({np.isfinite(worst).sum()})"
+        for cell, best, worst in zip(manifest.cells, *ledger.needs(), strict=True)
     ]
     rows = np.reshape(cells, (-1, len(manifest.methods)))
     body = [[problem, *row] for problem, row in zip(manifest.problems, rows, strict=True)]

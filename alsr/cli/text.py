@@ -28,8 +28,3 @@ def table(rows: Sequence[Sequence[object]], numeric: bool = True) -> str:
         ).rstrip()
         for row in texts
     )
-
-
-def for_spreadsheet(cell: str, guard: str = "'{}") -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return guard.format(cell) if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -11,7 +11,7 @@ import numpy as np
 
 from alsr.active import methods
 from alsr.active.domain import Domain, Exhausted
-from alsr.active.loop import STARTING_POINTS, Loop
+from alsr.active.loop import Loop
 from alsr.atomic import write_text
 from alsr.errors import UserError, located, nearest
 from alsr.lab.constraints import parse_constraint
@@ -21,7 +21,7 @@ from alsr.lab.suggest import MAX_BATCH, Suggestion, next_batch
 from alsr.learners import DEFAULT_LEARNER, describe_learner, make_learner
 from alsr.manifest import require_version
 from alsr.problems.problem import read_variable
-from alsr.protocols import Array
+from alsr.protocols import STARTING_POINTS, Array
 from alsr.space import Space
 from alsr.streams import Seed
 from alsr.tables.symbols import symbols_for

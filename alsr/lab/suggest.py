@@ -11,10 +11,10 @@ from alsr.active.auto import plausible
 from alsr.active.confidence import EXACT_STREAK, noisy_streak
 from alsr.active.diversity import gaps
 from alsr.active.domain import Constraint, Exhausted
-from alsr.active.loop import STARTING_POINTS, Loop
+from alsr.active.loop import Loop
 from alsr.lab.fit import MOST_SEARCHED
 from alsr.lab.search import Search
-from alsr.protocols import Array, Rows
+from alsr.protocols import STARTING_POINTS, Array, Rows
 from alsr.space import Space
 
 MAX_BATCH = 1000

@@ -8,10 +8,10 @@ import numpy as np
 
 from alsr.accuracy import is_constant, root_mean_square
 from alsr.errors import UserError
-from alsr.problems.problem import space_of
 from alsr.programs.evaluate import Batch
 from alsr.programs.parse import parse
 from alsr.protocols import Array
+from alsr.space import Space
 from alsr.streams import Purpose, Seed
 
 CHECKED_POINTS = 1000
@@ -33,7 +33,7 @@ class Formula:
     """A problem's true response."""
 
     def __init__(self, definition: Mapping[str, Any]) -> None:
-        self.space = space_of(definition)
+        self.space = Space.of(definition)
         self._batch = Batch([parse(definition["formula"], self.space.names)])
 
     def __call__(self, X: Array) -> Array:

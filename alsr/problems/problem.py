@@ -49,10 +49,6 @@ class Problem:
         }
 
 
-def space_of(definition: Mapping[str, Any]) -> Space:
-    return Space(tuple(Variable(**variable) for variable in definition["variables"]))
-
-
 def read_problem(table: Mapping[str, Any], misplaced: Mapping[str, str] | None = None) -> Problem:
     written = validate(ProblemTable, table, misplaced)
     space = read_space(written.variables, written.formula)

@@ -5,7 +5,7 @@ in tables of their own, found through a column of starts and a column of lengths
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import h5py
@@ -75,6 +75,19 @@ INDEX_COLUMNS = (
 
 def starts_of(lengths: Array) -> Array:
     return np.cumsum(lengths) - lengths
+
+
+def rows_of_runs(starts: Array, lengths: Array) -> Array:
+    return np.repeat(starts - starts_of(lengths), lengths) + np.arange(lengths.sum())
+
+
+def runs_in_batches(starts: Array, lengths: Array, batch_rows: int) -> Iterator[Array]:
+    """The row numbers of the runs, in order, in batches of runs that start close together."""
+    starts, lengths = starts[lengths > 0], lengths[lengths > 0]
+    breaks = np.flatnonzero(np.diff(starts // batch_rows)) + 1
+    for first, length in zip(np.split(starts, breaks), np.split(lengths, breaks), strict=True):
+        if len(first):
+            yield rows_of_runs(first, length)
 
 
 def to_tables(records: Sequence[Record]) -> dict[str, Table]:

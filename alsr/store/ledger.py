@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from alsr.manifest import Cell, Manifest
-from alsr.protocols import Array
+from alsr.protocols import STARTING_POINTS, Array
 from alsr.store.index import Index, status_ranks
 from alsr.store.record import CAPS, Record, Status
 
@@ -83,6 +83,17 @@ class Ledger:
     def having(self, status: Status) -> Array:
         """Trials that have not begun count as paused."""
         return self._ranks == _RANK[status]
+
+    def needs(self) -> tuple[Array, Array]:
+        """The points that each trial needs at best and at worst; see `alsr.medians`.
+
+        At best, one that was cut short would have been solved with its next point.
+        """
+        solved, caps = self.having(Status.SOLVED), self._max_points[:, None]
+        has_ended = self.having(Status.UNSOLVED) & ~self._hit_a_cap
+        soonest = np.where(solved, self.points, np.maximum(self.points + 1, STARTING_POINTS))
+        best = np.where(has_ended | (soonest > caps), np.inf, soonest)
+        return best, np.where(solved, best, np.inf)
 
     def is_pending(self, cell: int, seed: int) -> bool:
         return bool(self._ranks[cell, seed] == _RANK[Status.PAUSED])

@@ -3,9 +3,9 @@
 import contextlib
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from alsr.errors import UserError, located
 from alsr.manifest import Manifest
 from alsr.protocols import Array
 from alsr.store.index import Index
-from alsr.store.layout import TRIAL_COLUMNS, Table
+from alsr.store.layout import PARTS, TRIAL_COLUMNS, Table, rows_of_runs, starts_of
 from alsr.store.ledger import Ledger
 from alsr.store.record import Record
 from alsr.store.segment import Damaged, Segment, Vanished, stamp_of
 
 MAX_OPEN_FILES = 16
 MAX_RESCANS = 1000
+WINDOW_ROWS = 1 << 18  # of a long table, read at a time
 
 _Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
@@ -162,3 +163,28 @@ class Reader:
             return result
 
         return self.consistently(read)
+
+    def runs(self, name: str, kinds: Mapping[str, Any], positions: Array) -> tuple[Table, Array]:
+        """Some trials' rows of a table, run after run, and the runs' lengths.
+
+        `kinds` gives each column's type: text of fixed width takes a tenth of the memory.
+        `positions` are places in `index`, so call this within `consistently`.
+        """
+        index, part = self.index, PARTS[name]
+        files, rows = index.file[positions], index.row[positions]
+        starts, lengths = np.zeros((2, len(positions)), int)
+        for number in np.unique(files):
+            trials = self._segment(index.paths[number]).table("trials", part[:2])
+            here = files == number
+            starts[here], lengths[here] = (trials[column][rows[here]] for column in part[:2])
+        targets = starts_of(lengths)
+        result = {column: np.empty(lengths.sum(), kind) for column, kind in kinds.items()}
+        batches = files * 2**32 + starts // WINDOW_ROWS
+        for batch in np.unique(batches[lengths > 0]):
+            here = (batches == batch) & (lengths > 0)
+            source, target = (rows_of_runs(each[here], lengths[here]) for each in (starts, targets))
+            window = slice(source.min(), source.max() + 1)
+            table = self._segment(index.paths[batch >> 32]).table(name, kinds, window)
+            for column, values in table.items():
+                result[column][target] = values[source - window.start]
+        return result, lengths

@@ -20,6 +20,7 @@ from alsr.store.layout import (
     VERSION,
     Table,
     document_table,
+    runs_in_batches,
     starts_of,
     to_tables,
 )
@@ -94,7 +95,7 @@ class Merge:
             with Segment(path) as segment:
                 for name, part in PARTS.items():
                     lengths = trials[part.length]
-                    wanted = _runs(trials[part.start], lengths, _batch_rows(part.columns))
+                    wanted = runs_in_batches(trials[part.start], lengths, _batch_rows(part.columns))
                     for rows in wanted:
                         window = slice(rows.min(), rows.max() + 1)
                         table = segment.table(name, part.columns, window)
@@ -103,12 +104,3 @@ class Merge:
 
 def _batch_rows(columns: Mapping[str, Any]) -> int:
     return BATCH_BYTES // sum(_TEXT_BYTES if kind.hasobject else 8 for kind in columns.values())
-
-
-def _runs(starts: Array, lengths: Array, batch_rows: int) -> Iterator[Array]:
-    """The row numbers of the runs, in order, in batches of runs that start close together."""
-    starts, lengths = starts[lengths > 0], lengths[lengths > 0]
-    breaks = np.flatnonzero(np.diff(starts // batch_rows)) + 1
-    for first, length in zip(np.split(starts, breaks), np.split(lengths, breaks), strict=True):
-        if len(first):
-            yield np.repeat(first - starts_of(length), length) + np.arange(length.sum())

@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
 
 from alsr.errors import UserError
@@ -77,11 +78,17 @@ def test_the_forecast_prices_each_problem_by_its_own_trials():
 
 
 @pytest.mark.parametrize(
-    ("points", "solved", "text"),
-    [([3, 5, 9], [1, 1, 0], "5"), ([3, 9, 9], [1, 0, 0], "> 9"), ([3, 4, 8], [0, 1, 1], "4 to 8")],
+    ("best", "worst", "text"),
+    [
+        ([3, 5, np.inf], [3, 5, np.inf], "5"),
+        ([3, np.inf, np.inf], [3, np.inf, np.inf], "> 9"),
+        ([3, np.inf], [3, np.inf], "> 6"),
+        ([3, 4, 8], [np.inf, 4, 8], "4 to 8"),
+        ([3, 4, np.inf], [np.inf, 4, np.inf], "4 to > 9"),
+    ],
 )
-def test_an_unsolved_trial_is_a_bound_and_never_a_count(points, solved, text):
-    assert str(median_points(points, solved)) == text
+def test_an_unsolved_trial_is_a_bound_and_never_a_count(best, worst, text):
+    assert str(median_points(np.array(best), np.array(worst), cap=9)) == text
 
 
 def test_ranks_share_unbound_cores_and_keep_bound_ones():

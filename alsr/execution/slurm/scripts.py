@@ -111,7 +111,7 @@ def aggregate_script(site: Site, target: Target) -> Script:
         _directives(site, target, "alsr-%j.log", own),
         before=[f"out={target.out}", *_modules(site), f'{target.alsr} job clean "$out"'],
         command=f'{target.alsr} compact "$out"',
-        after=[],
+        after=["status=$?", f'{target.alsr} report "$out" || exit', 'exit "$status"'],
     )
 
 

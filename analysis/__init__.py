@@ -1,0 +1,30 @@
+"""Tables, statistics and figures of alsr's campaigns. See docs/analysis.md."""
+
+import importlib
+from typing import Any
+
+# Imported on first use, so that a table needs no Matplotlib, SymPy or kernel.
+_EXPORTS = {
+    "Results": "results",
+    "load": "results",
+    **dict.fromkeys(("medians", "cost", "unfinished", "ranks"), "tables"),
+    **dict.fromkeys(("matches", "comparisons", "overall"), "baselines"),
+    **dict.fromkeys(("error_curves", "choices"), "courses"),
+    "check_recovery": "recovery",
+    **dict.fromkeys(
+        ("plot_solved", "plot_errors", "plot_savings", "plot_ranks", "plot_borders"), "figures"
+    ),
+    "plot_surface": "surface",
+    "write_report": "report",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'alsr_analysis' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"alsr_analysis.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_EXPORTS]
