@@ -8,10 +8,12 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command line starts quickly.
 _EXPORTS = {
     "ActiveLearner": "alsr.lab.active_learner",
+    "FusedModel": "alsr.fusion.model",
     "Model": "alsr.lab.model",
+    "SymbolicClassifier": "alsr.classifier",
     "SymbolicRegressor": "alsr.estimator",
     "UserError": "alsr.errors",
-    "load_models": "alsr.lab.model",
+    "load_models": "alsr.saved",
 }
 __all__ = list(_EXPORTS)
 

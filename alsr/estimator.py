@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from alsr.errors import UserError
-from alsr.lab.fit import fit_rows
+from alsr.lab.fit import Fit, fit_rows
 from alsr.lab.model import Model
 from alsr.lab.search import Search, island_threads
 from alsr.learners import DEFAULT_LEARNER, describe_learner
@@ -18,12 +18,30 @@ from alsr.protocols import Array, Rows
 from alsr.tables.symbols import symbols_for
 
 
+def fit_estimator(estimator: Any, rows: Rows, target: str) -> Fit:
+    """Search as the parameters that our estimators share say."""
+    if estimator.max_seconds is not None and not estimator.max_seconds > 0:
+        raise UserError("`max_seconds` must be above 0, or None.")
+    unnamed = [f"x{n}" for n in range(rows.X.shape[1])]
+    names = list(getattr(estimator, "feature_names_in_", unnamed))
+    template = Model("0", tuple(symbols_for(names)), tuple(names), target)
+    chosen = {name: getattr(estimator, name) for name in ("operators", "max_size", "formulas")}
+    given = {**(estimator.settings or {}), **{k: v for k, v in chosen.items() if v is not None}}
+    # As plain values, since a grid search may give arrays and NumPy's own integers.
+    plain = {key: np.asarray(value).tolist() for key, value in given.items()}
+    learner = describe_learner(estimator.learner, plain)
+    seed, jobs = int(check_random_state(estimator.random_state).randint(2**31)), estimator.n_jobs
+    with island_threads(jobs if jobs and jobs > 0 else None) as threads:
+        search = Search(learner, template.symbols, seed, threads)
+        return fit_rows(search, rows, template, estimator.max_seconds, validate=False)
+
+
 class SymbolicRegressor(RegressorMixin, BaseEstimator):
     """Finds a formula for y.
 
     Parameters
     ----------
-    learner : "hybrid" or "stackgp"
+    learner : "hybrid", "stackgp", "mrgp", "efs" or "bgp"
     operators : names such as "+", "*" and "sin"; None for the learner's own
     max_size : the most variables, constants and operators in a formula; None for the learner's own
     formulas : formulas to start from, over the features' symbols
@@ -38,6 +56,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     formula_ : the formula as text, over the features' symbols (x0, x1, ... for an array)
     model_ : an `alsr.Model`, which saves, exports, and renders in a notebook
     front_ : pairs of a model and its training error, each larger and more accurate than the last
+    importance_ : with "efs", each feature's share of the importance, by its formula
     """
 
     def __init__(
@@ -71,22 +90,8 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
             if errors.shape != y.shape or not (np.isfinite(errors) & (errors > 0)).all():
                 raise UserError("`errors` must be a positive number for each row.")
             weights = 1 / errors
-        if self.max_seconds is not None and not self.max_seconds > 0:
-            raise UserError("`max_seconds` must be above 0, or None.")
-        names = list(getattr(self, "feature_names_in_", [f"x{n}" for n in range(X.shape[1])]))
-        template = Model(
-            "0", tuple(symbols_for(names)), tuple(names), target if isinstance(target, str) else "y"
-        )
-        # As plain values, since a grid search may give arrays and NumPy's own integers.
-        chosen = {name: getattr(self, name) for name in ("operators", "max_size", "formulas")}
-        given = {**(self.settings or {}), **{k: v for k, v in chosen.items() if v is not None}}
-        learner = describe_learner(
-            self.learner, {k: np.asarray(v).tolist() for k, v in given.items()}
-        )
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        with island_threads(self.n_jobs if self.n_jobs and self.n_jobs > 0 else None) as threads:
-            search = Search(learner, template.symbols, seed, threads)
-            fit = fit_rows(search, Rows(X, y, weights), template, self.max_seconds, validate=False)
+        fit = fit_estimator(self, Rows(X, y, weights), target if isinstance(target, str) else "y")
+        self.importance_ = fit.importance
         self.model_, self.formula_ = fit.model, fit.model.formula
         self.front_ = [(model, error.rmse) for model, error in fit.front]
         self._fallback = float(y.mean())

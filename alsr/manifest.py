@@ -48,11 +48,20 @@ class Cell:
     def setup_id(self) -> str:
         return digest(self.setup)
 
+    @property
+    def is_member(self) -> bool:
+        """Whether its trials are members of a fused model, and not active learning."""
+        return "member" in self.setup
+
 
 @dataclass(frozen=True)
 class Manifest:
     cells: list[Cell]  # by problem, then by method
     seeds: list[int]
+
+    @property
+    def is_fusion(self) -> bool:
+        return self.cells[0].is_member
 
     @property
     def problems(self) -> list[str]:

@@ -1,44 +1,43 @@
 """One trial: the ask/tell loop between an oracle and a judge."""
 
 import dataclasses
-import json
 import math
 import time
-import zlib
-from typing import Protocol
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from alsr.accuracy import relative_errors
 from alsr.active.domain import Exhausted
 from alsr.active.judge import Verdict, no_verdict
+from alsr.errors import UserError
 from alsr.experiment import make_experiment
 from alsr.gp.islands import IslandThreads
-from alsr.manifest import Cell, canonical
+from alsr.manifest import Cell
 from alsr.protocols import STARTING_POINTS, Array, Interrupted
-from alsr.store.record import Query, Record, Round, Status
+from alsr.store.record import Checkpoint, Query, Record, Round, Status, is_checkpoint_due, packed
 
-# A checkpoint is due once the trial has run a quarter longer than at the last one, within these.
-MIN_CHECKPOINT_SECONDS = 2.0
-MAX_CHECKPOINT_SECONDS = 60.0
 MAX_FAILED_QUERIES = 10  # in a row, of a paid oracle
 
 
-class Checkpoint(Protocol):
-    def __call__(self, record: Record, wait: bool) -> None:
-        """With `wait`, it returns only when the record is on disk."""
-
-
-def run_trial(cell: Cell, start: Record, threads: IslandThreads, checkpoint: Checkpoint) -> Record:
+def run_trial(
+    cell: Cell, start: Record, folder: Path, threads: IslandThreads, checkpoint: Checkpoint
+) -> Record:
     """Continue from `start` until the trial ends, fails or is interrupted."""
-    trial = None
+    trial: Any = None
     try:
-        trial = _Trial(cell, start, threads, checkpoint)
+        if cell.is_member:
+            from alsr.fusion.member import Member  # noqa: PLC0415 - other trials do without it
+
+            trial = Member(cell, start, folder, threads, checkpoint)
+        else:
+            trial = _Trial(cell, start, threads, checkpoint)
         return trial.run()
     except Interrupted:
         return trial.record() if trial else start
     except Exception as error:  # noqa: BLE001 - one trial's fault must not end the others
-        reason = f"{type(error).__name__}: {error}"
+        reason = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
         return (trial.record() if trial else start).failed("error", reason)
 
 
@@ -58,7 +57,7 @@ class _Trial:
         self.rounds, self.solved = list(start.rounds), False
         self.queries = list(start.queries)  # paid answers may be ahead of the rounds
         self._first_query_here = len(self.queries)
-        self.state = json.loads(zlib.decompress(start.memory)) if start.memory else None
+        self.state = start.state
         if self.state:
             known = self.queries[: self.points]
             self.loop.tell(
@@ -73,8 +72,7 @@ class _Trial:
     def run(self) -> Record:
         saved = self.wall_seconds
         while not (reason := self._reason_to_stop()):
-            pause = np.clip(saved / 4, MIN_CHECKPOINT_SECONDS, MAX_CHECKPOINT_SECONDS)
-            if self.wall_seconds > saved + pause:
+            if is_checkpoint_due(self.wall_seconds, saved):
                 self.checkpoint(self.record(), wait=False)
                 saved = self.wall_seconds
             try:
@@ -169,5 +167,5 @@ class _Trial:
             wall_seconds=self.wall_seconds,
             queries=tuple(self.queries[: None if self.experiment.is_paid else self.points]),
             rounds=tuple(self.rounds),
-            memory=zlib.compress(canonical(self.state).encode(), 1) if self.state else b"",
+            memory=packed(self.state),
         )

@@ -4,9 +4,9 @@ import contextlib
 import json
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, BinaryIO, TypeVar
 
 from bs4.dammit import UnicodeDammit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -29,13 +29,19 @@ MAX_TOML_BYTES = 20_000_000
 MAX_JSON_BYTES = 500_000_000
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("rb") as file:
-            too_large = os.fstat(file.fileno()).st_size > limit
-            content = b"" if too_large else file.read(-1 if path.is_file() else limit + 1)
+            yield file
     except OSError as error:
         raise UserError(f"cannot read the file ({error.strerror}). Check the path.") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with opened(path) as file:
+        too_large = os.fstat(file.fileno()).st_size > limit
+        content = b"" if too_large else file.read(-1 if path.is_file() else limit + 1)
     if too_large or len(content) > limit:
         raise UserError(f"the file is over the limit of {limit:,} bytes. Split it.")
     return content
@@ -64,12 +70,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def read_json(path: Path, format_name: str, description: str) -> dict[str, Any]:
+def read_json(path: Path, formats: Collection[str], description: str) -> dict[str, Any]:
     """One of our own files, whose `format` key says what it is."""
     text = read_text(path, MAX_JSON_BYTES)
     with contextlib.suppress(ValueError, RecursionError):
         document = json.loads(text)
-        if isinstance(document, dict) and document.get("format") == format_name:
+        if isinstance(document, dict) and document.get("format") in list(formats):
             return document
     raise UserError(f"this is not {description}.")
 

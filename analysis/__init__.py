@@ -16,6 +16,8 @@ _EXPORTS = {
     ),
     "plot_surface": "surface",
     "write_report": "report",
+    "leaderboard": "leaderboards",
+    **dict.fromkeys(("plot_leaderboard", "write_fusion_report"), "fusion_report"),
 }
 __all__ = list(_EXPORTS)
 

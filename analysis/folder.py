@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from alsr.errors import UserError
 from alsr.protocols import Array
 from alsr.store.layout import Table
 from alsr.store.ledger import Ledger
@@ -23,6 +24,10 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self.reader = path, Reader(path)
         self.manifest = self.reader.manifest()
+        if self.manifest.is_fusion:
+            raise UserError(
+                f"{path} holds a fusion campaign. Report it alone, or in Python use `leaderboard`."
+            )
         self.reader.scan()
         stored = self.reader.columns([*_TEXTS, *_NUMBERS])
         ledger = Ledger(self.manifest, self.reader.index)

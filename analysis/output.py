@@ -4,7 +4,7 @@ import base64
 import io
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import pandas as pd
@@ -16,6 +16,11 @@ from alsr.atomic import write_bytes, write_text, writing_to
 
 DOTS_PER_INCH = 150
 _WRITTEN = ".alsr-report"  # lists the files of the last report, so that none goes stale
+
+
+class Report(NamedTuple):
+    page: Path
+    findings: list[str]
 
 
 class Output:

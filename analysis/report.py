@@ -3,23 +3,18 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 from alsr_analysis import baselines as against
 from alsr_analysis import conclusion, courses, figures, readable, recovery, surface, tables
-from alsr_analysis.output import Output
+from alsr_analysis.output import Output, Report
 from alsr_analysis.results import Results
 
 from alsr.errors import UserError, located
 
 SHOWN_FORMULAS = 3  # for each problem and method; trials.csv has all
 SHOWN_UNFINISHED = 200
-
-
-class Report(NamedTuple):
-    page: Path
-    findings: list[str]
 
 
 def write_report(

@@ -42,7 +42,9 @@ def test_the_example_reads_results_with_h5py_alone(space):
 
 
 @pytest.mark.parametrize(
-    "path", sorted((ROOT / "jobs").rglob("*.toml")), ids=lambda path: path.name
+    "path",
+    sorted({*(ROOT / "jobs").rglob("*.toml")} - {*(ROOT / "jobs" / "fusion").glob("*")}),
+    ids=lambda path: path.name,
 )
 def test_the_campaigns_in_jobs_load(path):
     assert load_campaign(path).cells

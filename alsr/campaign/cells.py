@@ -12,6 +12,8 @@ from alsr.manifest import Cell
 from alsr.plugins import describe_function, is_reference, resolve_reference
 from alsr.problems.problem import Problem
 
+FUSION_REVISION = 1  # raise it with any change to the splits, the shares or a member's course
+
 
 class Method:
     def __init__(self, table: MethodTable, folder: Path) -> None:
@@ -61,17 +63,29 @@ class Method:
 
 def check_revisions(cell: Cell) -> None:
     """Refuse a stored cell that today's code would run differently."""
+    if not (_is_current_member if cell.is_member else _is_current)(cell):
+        raise UserError("alsr or one of your functions has changed since then. Submit again.")
+
+
+def _is_current_member(cell: Cell) -> bool:
+    learner = cell.setup["learner"]
+    revision = LEARNERS[learner["name"]].revision if learner["name"] in LEARNERS else None
+    return (cell.setup["problem"]["revision"], learner.get("revision")) == (
+        FUSION_REVISION,
+        revision,
+    )
+
+
+def _is_current(cell: Cell) -> bool:
     learner, sampler, judge = (cell.setup[part] for part in ("learner", "sampler", "judge"))
     functions = {
         "sampler": sampler.get("function"),
         "uncertainty": sampler.get("uncertainty"),
         "function": (cell.setup["problem"]["oracle"] or {}).get("function"),
     }
-    is_current = (
+    return (
         learner["revision"] == LEARNERS[learner["name"]].revision
         and judge == describe_judge(judge["name"])
         and (sampler["name"] == "user" or sampler["revision"] == SAMPLERS[sampler["name"]][1])
         and all(f == describe_function(cell.sources[key]) for key, f in functions.items() if f)
     )
-    if not is_current:
-        raise UserError("alsr or one of your functions has changed since then. Submit again.")

@@ -7,7 +7,16 @@ from typing import Any, TypeVar
 
 from alsr.active.methods import DEFAULT_SAMPLER, SAMPLERS, UNCERTAINTY_SAMPLER
 from alsr.campaign.cells import Method, check_revisions
-from alsr.campaign.schema import AT_THE_TOP, IN_SETTINGS, CampaignFile, MethodKeys, MethodTable
+from alsr.campaign.schema import (
+    AT_THE_TOP,
+    IN_SETTINGS,
+    OF_FUSION,
+    CampaignFile,
+    MethodKeys,
+    MethodTable,
+    check_size,
+    read_tables,
+)
 from alsr.errors import UserError, located, nearest
 from alsr.learners import describe_learner
 from alsr.manifest import Manifest
@@ -17,8 +26,6 @@ from alsr.problems.problem import Problem, read_problem
 from alsr.problems.real import KINDS, read_real_problem
 from alsr.validation import read_text, read_toml, validate
 
-MAX_CELLS = 100_000
-MAX_TRIALS = 10_000_000
 MAX_FROZEN_BYTES = 10**9
 
 _Named = TypeVar("_Named", Problem, MethodTable)
@@ -39,16 +46,16 @@ def load_campaign(path: Path) -> Manifest:
 
 def resolve_campaign(document: Mapping[str, Any], folder: Path) -> Manifest:
     """`folder` is where the document's relative paths start."""
+    if "fusion" in document:
+        from alsr.campaign.fusion import resolve_fusion  # noqa: PLC0415 - it loads pandas
+
+        return resolve_fusion(document, folder)
     file = validate(CampaignFile, document, IN_SETTINGS)
     describe_learner(file.learner, file.settings, AT_THE_TOP)
     methods = [Method(table, folder) for table in _methods(file)]
     problems = _problems(file, folder)
     seeds = list(dict.fromkeys(file.seeds))
-    if (size := len(problems) * len(methods)) > MAX_CELLS or size * len(seeds) > MAX_TRIALS:
-        raise UserError(
-            f"a campaign holds at most {MAX_CELLS:,} pairs of problem and method, "
-            f"and {MAX_TRIALS:,} trials. Split it."
-        )
+    check_size(len(problems) * len(methods), len(seeds))
     return Manifest([method.cell(problem) for problem in problems for method in methods], seeds)
 
 
@@ -61,9 +68,9 @@ def _methods(file: CampaignFile) -> list[MethodTable]:
         if isinstance(own := table.get("settings", {}), dict):
             # The shared settings are the shared learner's.
             merged["settings"] = (file.settings if merged["learner"] == file.learner else {}) | own
-        return validate(MethodTable, merged, IN_SETTINGS | AT_THE_TOP)
+        return validate(MethodTable, merged, IN_SETTINGS | AT_THE_TOP | OF_FUSION)
 
-    own = _read_tables("method", file.method, read)
+    own = read_tables("method", file.method, read)
 
     def look_up(name: str) -> list[MethodTable]:
         if name not in own and name not in SAMPLERS:
@@ -80,7 +87,7 @@ def _problems(file: CampaignFile, folder: Path) -> list[Problem]:
             return _checked(read_real_problem(table, folder, AT_THE_TOP))
         return _checked(read_problem(table, AT_THE_TOP))
 
-    own = _read_tables("problem", file.problem, read)
+    own = read_tables("problem", file.problem, read)
 
     def look_up(name: str) -> list[Problem]:
         if name in own:
@@ -109,18 +116,6 @@ def _checked_rows(path: Path) -> Iterable[Problem]:
     for problem in read_feynman_csv(path):
         with located(f"{path}: {problem.name}"):
             yield _checked(problem)
-
-
-def _read_tables(
-    kind: str, tables: list[dict[str, Any]], read: Callable[[Mapping[str, Any]], _Named]
-) -> dict[str, _Named]:
-    named: dict[str, _Named] = {}
-    for number, table in enumerate(tables, start=1):
-        with located(f"{kind} {table.get('name', number)!r}"):
-            item = read(table)
-            if named.setdefault(item.name, item) is not item:
-                raise UserError(f"two [[{kind}]] tables have this name. Rename one.", ("name",))
-    return named
 
 
 def _select(

@@ -1,15 +1,20 @@
 """The keys of a campaign file."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
+from alsr.errors import UserError, located
 from alsr.learners import DEFAULT_LEARNER, LEARNERS
 from alsr.protocols import STARTING_POINTS
 from alsr.validation import Name, Schema
 
+MAX_CELLS, MAX_TRIALS = 100_000, 10_000_000
 MAX_SEEDS = 1_000_000
 MAX_POINTS = 100_000
+
+_Named = TypeVar("_Named", bound=Any)
 
 
 def _count_as_list(seeds: Any) -> Any:
@@ -66,3 +71,24 @@ IN_SETTINGS = {
     for entry in LEARNERS.values()
     for key in entry.settings.model_fields
 }
+OF_FUSION = dict.fromkeys(("members", "rows", "features"), "Add a [fusion] table, or drop it.")
+
+
+def check_size(cells: int, seeds: int) -> None:
+    if cells > MAX_CELLS or cells * seeds > MAX_TRIALS:
+        raise UserError(
+            f"a campaign holds at most {MAX_CELLS:,} pairs of problem and method or member, "
+            f"and {MAX_TRIALS:,} trials. Split it."
+        )
+
+
+def read_tables(
+    kind: str, tables: list[dict[str, Any]], read: Callable[[Mapping[str, Any]], _Named]
+) -> dict[str, _Named]:
+    named: dict[str, _Named] = {}
+    for number, table in enumerate(tables, start=1):
+        with located(f"{kind} {table.get('name', number)!r}"):
+            item = read(table)
+            if named.setdefault(item.name, item) is not item:
+                raise UserError(f"two [[{kind}]] tables have this name. Rename one.", ("name",))
+    return named

@@ -27,6 +27,7 @@ _COMMANDS = {
     "cancel": ("cluster", "End all of a campaign's Slurm jobs."),
     "export": ("results", "Write a CSV file with a row for each trial."),
     "report": ("report", "Write a campaign's tables, statistics and figures, and a page of them."),
+    "fuse": ("fuse", "Compare a fusion campaign's learners, or save its fused model."),
     "compact": ("results", "Merge a folder's segments and rebuild its results.h5."),
     "problems": ("problems", "List the problems that come with alsr."),
     "scripts": ("cluster", "Write batch scripts for plain sbatch."),

@@ -13,6 +13,7 @@ from alsr.cli.progress import Progress
 from alsr.cli.summary import conclude
 from alsr.errors import UserError
 from alsr.execution.mpi import srun_plugin
+from alsr.execution.run import prepare
 from alsr.execution.slurm import registry
 from alsr.execution.slurm.job import requeue_if_useful
 from alsr.execution.slurm.scripts import plain_scripts
@@ -53,10 +54,13 @@ def submit(
     if (nodes is None) == (array is None):
         raise click.UsageError("Give either --nodes N or --array N.")
     manifest, store = load_campaign(campaign), Store(out.absolute())
-    submission = Submission(manifest, store.folder, load_site(site, threads), nodes, array)
+    # Members gain nothing from island threads.
+    profile = load_site(site, threads or (1 if manifest.is_fusion else None))
+    submission = Submission(manifest, store.folder, profile, nodes, array)
     if dry_run:
         click.echo(submission.preview())
         return
+    prepare(manifest, store.folder)
     store.begin(manifest)
     store.verify()
     if retry_failed:

@@ -33,6 +33,15 @@ def estimate(source: Path, out: Path | None, nodes: int, site: Path | None, seco
     """Estimate what a campaign still needs, from its results so far or else from a pilot here."""
     profile = load_site(site)
     manifest = Reader(source).manifest() if source.is_dir() else load_campaign(source)
+    if manifest.is_fusion:
+        seconds_each = [cell.setup["seconds"] for cell in manifest.cells]
+        allowed = Forecast(len(manifest.seeds) * sum(seconds_each), max(seconds_each))
+        wall = text.duration(allowed.wall_seconds(nodes * profile.cores_per_node))
+        click.echo(
+            f"The members may train for {allowed.cpu_seconds / 3600:.3g} core-hours in all, "
+            f"or {wall} on {nodes} x {profile.cores_per_node} cores."
+        )
+        return
     folder = source if source.is_dir() else out
     if folder and (reader := Reader(folder)).ledger(manifest).points.any():
         result = estimate_cost(manifest, reader, is_pilot=False)

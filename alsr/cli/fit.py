@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from alsr.active.loop import Loop
-from alsr.cli import fit_output, lab_options, options
+from alsr.cli import fit_output, lab_options, options, text
 from alsr.errors import UserError, located
 from alsr.execution.signals import dying_on_interrupt
 from alsr.lab.dynamics import fit_dynamics
@@ -158,7 +158,8 @@ def _progress(symbols: Sequence[str]) -> Iterator[Callable[[Loop], None]]:
 
     def describe(loop: Loop) -> str:
         formula = loop.fitted.formula(loop.fitted.best, symbols)
-        return f"[{time.monotonic() - began:.0f} s] {Model(formula, tuple(symbols), ()).rounded(4)}"
+        rounded = Model(formula, tuple(symbols), ()).rounded(4)
+        return f"[{time.monotonic() - began:.0f} s] {text.shortened(rounded)}"
 
     def log(loop: Loop) -> None:
         nonlocal last_line
@@ -169,7 +170,8 @@ def _progress(symbols: Sequence[str]) -> Iterator[Callable[[Loop], None]]:
     if not sys.stderr.isatty():
         yield log
         return
-    from rich import console, text  # noqa: PLC0415 - logs do without it
+    from rich.console import Console  # noqa: PLC0415 - logs do without it
+    from rich.text import Text  # noqa: PLC0415
 
-    with console.Console(stderr=True).status("Searching") as status:
-        yield lambda loop: status.update(text.Text(describe(loop)))
+    with Console(stderr=True).status("Searching") as status:
+        yield lambda loop: status.update(Text(describe(loop)))

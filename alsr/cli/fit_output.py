@@ -45,6 +45,7 @@ def print_fit(
                 "status": fit.verdict.status,
                 "statement": fit.verdict.statement,
                 "parameters": dict(parameters),
+                "importance": fit.importance,
                 "front": front,
                 "notes": list(notes),
             }
@@ -64,9 +65,13 @@ def print_fit(
     ]
     click.echo(f"{model.target} = {model.formula}\n\n{fit.verdict.statement}\n")
     click.echo(text.table(facts, numeric=False))
+    if fit.importance:
+        shares = [(f"{share:.1%}", feature) for feature, share in fit.importance.items()]
+        click.echo("\n" + text.table([("importance", "feature"), *shares], numeric=False))
     if len(fit.front) > 1:
         front_rows = [
-            ("*" if m is model else "", m.size, f"{e.rmse:.4g}", m.rounded()) for m, e in fit.front
+            ("*" if m is model else "", m.size, f"{e.rmse:.4g}", text.shortened(m.rounded()))
+            for m, e in fit.front
         ]
         click.echo("\n" + text.table([("", "size", "RMSE", "formula"), *front_rows], numeric=False))
 

@@ -11,10 +11,12 @@ import numpy as np
 
 from alsr.cli import lab_options, options
 from alsr.errors import UserError, located, nearest
-from alsr.lab.model import Model, load_models
-from alsr.protocols import Array
+from alsr.fusion.model import FusedModel
+from alsr.lab.model import Model
+from alsr.saved import load_models
 from alsr.spreadsheets import as_text
 from alsr.tables.measurements import complete_rows, require_numbers
+from alsr.tables.numbers import is_number
 from alsr.tables.table import Column, Table, describe_lines, read_table
 
 model_file = click.argument("path", metavar="MODEL.json", type=options.PATH)
@@ -31,37 +33,39 @@ def predict(path: Path, data: Path, decimal: str | None, as_json: bool) -> None:
     table = read_table(data, models[0].columns, decimal)
     notes = list(table.notes)
     with located(data):
-        predictions = _predict(models, table, notes)
-    lab_options.print_notes(notes)
-    columns = [
-        np.where(np.isfinite(values), values, np.array(None)).tolist() for values in predictions
-    ]
-    if as_json:
-        targets = [model.target for model in models]
-        rows = (
-            [dict(zip(targets, row, strict=True)) for row in zip(*columns, strict=True)]
-            if len(models) > 1
-            else columns[0]
-        )
-        click.echo(json.dumps({"predictions": rows}))
-    else:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(as_text(model.target) for model in models)
-        writer.writerows(zip(*columns, strict=True))
-
-
-def _predict(models: list[Model], table: Table, notes: list[str]) -> Array:
-    used = {place: _find(models[0], place, table) for model in models for place in model.used}
+        used = {place: _find(models[0], place, table) for model in models for place in model.used}
     complete = complete_rows(table, list(used.values()), notes, "No prediction for")
     by_name = {models[0].columns[place]: column.values for place, column in used.items()}
-    predictions = np.array([model.predict(by_name or {"": table.lines}) for model in models])
-    predictions[:, ~complete] = np.nan
-    if (undefined := complete & ~np.isfinite(predictions).all(axis=0)).any():
+    inputs, first = by_name or {"": table.lines}, models[0]
+    if isinstance(first, FusedModel):
+        names, arrays = [first.target, "spread"], list(first.predict_with_spread(inputs))
+    else:
+        names, arrays = [m.target for m in models], [m.predict(inputs) for m in models]
+    defined = [complete & (a.dtype.kind == "U" or np.isfinite(a)) for a in arrays]
+    if (undefined := complete & ~np.all(defined, axis=0)).any():
         notes.append(f"The formula is undefined on {describe_lines(table.lines[undefined])}.")
-    return predictions
+    lab_options.print_notes(notes)
+    if not as_json and arrays[0].dtype.kind == "U":
+        arrays[0] = np.array([_as_label(label) for label in arrays[0].tolist()])
+    columns = [
+        np.where(*pair, np.array(None)).tolist() for pair in zip(defined, arrays, strict=True)
+    ]
+    if not as_json:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(as_text, names))
+        writer.writerows(zip(*columns, strict=True))
+    elif len(models) > 1:
+        rows = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        click.echo(json.dumps({"predictions": rows}))
+    else:
+        click.echo(json.dumps(dict(zip(("predictions", "spread"), columns, strict=False))))
 
 
-def _find(model: Model, place: int, table: Table) -> Column:
+def _as_label(label: str) -> str:
+    return label if is_number(label) else as_text(label)
+
+
+def _find(model: Model | FusedModel, place: int, table: Table) -> Column:
     name, symbol = model.columns[place], model.symbols[place]
     # Never by the model's symbol against another unit: "T (K)" is not "T (C)".
     column = table.named(name) or next((c for c in table.columns if c.name == symbol), None)
@@ -85,7 +89,13 @@ def _find(model: Model, place: int, table: Table) -> Column:
 )
 def show(path: Path, style: str) -> None:
     """Print a saved model as plain Python, for SymPy, as LaTeX or as a NumPy function."""
-    models = load_models(path)
+    loaded = load_models(path)
+    if isinstance(fused := loaded[0], FusedModel):
+        mark = "%" if style == "latex" else "#"
+        click.echo(f"{mark} {fused.target!r} is {fused}, where the members are in turn:")
+    models = [
+        m for each in loaded for m in (each.members if isinstance(each, FusedModel) else [each])
+    ]
     for number, model in enumerate(models, start=1):
         if style == "numpy":
             click.echo(model.numpy_source(f"model_{number}" if len(models) > 1 else "model"))

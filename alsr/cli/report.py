@@ -8,6 +8,7 @@ from alsr_analysis.recovery import SECONDS
 
 from alsr.cli import options
 from alsr.execution.signals import dying_on_interrupt
+from alsr.store.reader import Reader
 
 
 @click.command()
@@ -40,12 +41,11 @@ def report(
     stored_round: tuple[str, str, int, int] | None,
 ) -> None:
     """Write the tables, statistics and figures of a campaign, finished or not."""
+    out, seconds = out or folders[0] / "report", None if no_symbolic else symbolic_seconds
     with dying_on_interrupt():
-        written = alsr_analysis.write_report(
-            alsr_analysis.load(*folders, pool=pool),
-            out or folders[0] / "report",
-            baseline,
-            None if no_symbolic else symbolic_seconds,
-            stored_round,
-        )
+        if len(folders) == 1 and Reader(folders[0]).manifest().is_fusion:
+            written = alsr_analysis.write_fusion_report(folders[0], out)
+        else:
+            results = alsr_analysis.load(*folders, pool=pool)
+            written = alsr_analysis.write_report(results, out, baseline, seconds, stored_round)
     click.echo("\n".join([*written.findings, f"Report: {written.page}"]))

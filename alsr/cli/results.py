@@ -10,7 +10,7 @@ import click
 from alsr.atomic import replacing, writing_to
 from alsr.cli import options, text
 from alsr.cli.progress import time_to_go
-from alsr.cli.summary import conclude, failures
+from alsr.cli.summary import conclude, failures, outcomes
 from alsr.execution.forecast import forecast
 from alsr.spreadsheets import as_text
 from alsr.store.heartbeat import live_jobs
@@ -36,7 +36,7 @@ def status(folder: Path) -> None:
     running = min(sum(job.running for job in jobs), counts.left)
     rows = [
         ("trials", counts.total),
-        ("done", f"{counts.done} ({counts.solved} solved, {counts.unsolved} unsolved)"),
+        ("done", f"{counts.done} ({outcomes(ledger)})"),
         ("running", running),
         ("failed", counts.failed),
         ("left", counts.left - running),

@@ -12,7 +12,7 @@ from alsr.cli.progress import Progress
 from alsr.cli.summary import conclude
 from alsr.errors import UserError
 from alsr.execution import machine, mpi
-from alsr.execution.run import Hire, Run, hire_locally
+from alsr.execution.run import Hire, Run, hire_locally, prepare
 from alsr.execution.signals import StopRequest, catching_stop_signals, dying_on_interrupt
 from alsr.store.writer import Store
 
@@ -44,6 +44,7 @@ def run(
         store = Store(out)
         with dying_on_interrupt():
             manifest = load_campaign(campaign)
+            prepare(manifest, out)
             if retry_failed:
                 store.reopen_failed(manifest)
         with Progress() as progress:

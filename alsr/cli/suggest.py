@@ -12,12 +12,15 @@ from alsr.active import methods
 from alsr.active.domain import Domain
 from alsr.active.loop import Loop
 from alsr.cli import lab_options, options, text
+from alsr.errors import UserError
 from alsr.execution.signals import dying_on_interrupt
+from alsr.fusion.model import FusedModel
 from alsr.lab.model import Model
 from alsr.lab.plan import Plan, read_plan
 from alsr.lab.search import Search, island_threads
 from alsr.lab.suggest import MAX_BATCH, Suggestion, next_batch, replay
 from alsr.learners import make_learner
+from alsr.saved import load_models
 from alsr.space import Variable
 from alsr.streams import Seed
 from alsr.tables.measurements import Choice
@@ -35,6 +38,9 @@ from alsr.tables.measurements import Choice
     "--count", type=click.IntRange(1, MAX_BATCH), default=1, metavar="N", help="The batch's size."
 )
 @click.option("--method", default=methods.DEFAULT_SAMPLER, metavar="NAME", show_default=True)
+@click.option(
+    "--model", type=options.PATH, metavar="FUSED.json", help="Ask where it is least sure."
+)
 @lab_options.ignore
 @lab_options.errors
 @lab_options.decimal
@@ -50,6 +56,10 @@ def suggest(data: Path, target: str, count: int, method: str, seed: int, **given
         *(given[key] for key in ("learner", "operators", "max_size", "start"))
     )
     sampler = methods.make_sampler(methods.describe_sampler(method), {})
+    if given["model"]:
+        if not isinstance(fused := load_models(given["model"])[0], FusedModel):
+            raise UserError("--model takes a fused model. Make one with `alsr fuse --save`.")
+        sampler = methods.users_sampler(fused.sampler)
     with dying_on_interrupt(), island_threads() as threads:
         choice = Choice(ignored=given["ignore"], errors=given["errors"])
         plan = read_plan(

@@ -27,6 +27,13 @@ def medians_table(ledger: Ledger) -> str:
     )
 
 
+def outcomes(ledger: Ledger) -> str:
+    counts = ledger.counts
+    if ledger.manifest.is_fusion:
+        return f"{counts.done} trained"
+    return f"{counts.solved} solved, {counts.unsolved} unsolved"
+
+
 def failures(reader: Reader, ledger: Ledger) -> list[str]:
     manifest, failed = ledger.manifest, np.argwhere(ledger.having(Status.FAILED))
     lines = []
@@ -43,13 +50,16 @@ def conclude(reader: Reader, manifest: Manifest) -> int:
     """Print how a campaign has ended, and give the exit status."""
     ledger = reader.ledger(manifest)
     counts = ledger.counts
-    if not counts.left:
+    if manifest.is_fusion:
+        from alsr.cli.leaderboard import leaderboard_text  # noqa: PLC0415 - it loads kernels
+
+        click.echo(leaderboard_text(reader, manifest))
+    elif not counts.left:
         click.echo(medians_table(ledger))
     for line in failures(reader, ledger):
         click.echo(line, err=True)
     click.echo(
-        f"{counts.total} trials: {counts.solved} solved, {counts.unsolved} unsolved, "
-        f"{counts.failed} failed, {counts.left} left."
+        f"{counts.total} trials: {outcomes(ledger)}, {counts.failed} failed, {counts.left} left."
     )
     if counts.failed:
         click.echo("Add --retry-failed to run the failed trials again.", err=True)

@@ -193,6 +193,8 @@ class Coordinator:
                 fresh = Record(
                     cell.setup_id, seed, cell.problem, cell.method, canonical(cell.setup)
                 )
-                return Task(self.queue.ledger.widest(cell), stored or fresh)
+                return Task(
+                    self.queue.ledger.widest(cell), stored or fresh, self.store.folder.absolute()
+                )
         self._is_drained = True
         return None

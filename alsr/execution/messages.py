@@ -1,6 +1,7 @@
 """What the coordinator and its workers tell each other."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from alsr.manifest import Cell
@@ -13,6 +14,7 @@ class Task:
 
     cell: Cell
     start: Record
+    folder: Path  # the results folder, which also holds a fusion campaign's tables
 
 
 @dataclass(frozen=True)

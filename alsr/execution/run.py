@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from alsr.execution import machine
 from alsr.execution.coordinator import Coordinator
@@ -70,3 +71,11 @@ class Run:
 
 def hire_locally(workers: int | None, threads: int | None) -> Hire:
     return lambda trials: LocalCrew(machine.local_layout(workers, threads, trials))
+
+
+def prepare(manifest: Manifest, folder: Path) -> None:
+    """Put into the results folder what the campaign's workers will read there."""
+    if manifest.is_fusion:
+        from alsr.fusion.convert import convert_tables  # noqa: PLC0415 - it loads pandas
+
+        convert_tables(manifest, folder)

@@ -48,7 +48,7 @@ def serve(connection: Connection, threads: int) -> None:
         try:
             start = dataclasses.replace(task.start, environment=environment)
             own = IslandThreads(islands, stop)
-            send(Finished(run_trial(task.cell, start, own, checkpoint)))
+            send(Finished(run_trial(task.cell, start, task.folder, own, checkpoint)))
         except BaseException:  # noqa: BLE001 - the pool would swallow it, and the run would hang
             traceback.print_exc()
             os._exit(1)

@@ -213,7 +213,7 @@ class ActiveLearner:
     def load(cls, path: str | os.PathLike[str], **functions: Callable[..., Any]) -> Self:
         """Give again any function that was given as `method` or `uncertainty`."""
         with located(path):
-            document = read_json(Path(path), FORMAT, "a saved ActiveLearner. Check the path")
+            document = read_json(Path(path), [FORMAT], "a saved ActiveLearner. Check the path")
             require_version(document.get("version"), VERSION)
             try:
                 if missing := set(document["functions"]) - functions.keys():

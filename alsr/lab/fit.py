@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from alsr.protocols import Array, Models, Rows
 FOLDS = 4
 FEWEST_FOR_ONE_SPLIT = 100  # fewer rows are cross-validated
 HELD_OUT_SHARE = 0.2
-# Of more rows, random ones are searched, and others measure the errors.
-MOST_SEARCHED = {"hybrid": 8192, "stackgp": 1000}
 MOST_MEASURED = 100_000
 FIRST_STAGE = 0.8  # the share of the time for the search without the held-out rows
 ROUNDS_WITHOUT_A_CLOCK = 30
@@ -47,6 +45,7 @@ class Fit:
     verdict: Verdict
     rows: int
     rows_searched: int
+    importance: dict[str, float] = field(default_factory=dict)  # if the learner measures it
 
 
 def folds_of(rng: np.random.Generator, rows: Rows, count: int) -> Iterator[Array]:
@@ -76,7 +75,7 @@ def fit_rows(
     rng, total = np.random.default_rng(search.seed), len(rows.y)
     if total > MOST_MEASURED:
         rows = rows.take(rng.choice(total, MOST_MEASURED, replace=False))
-    began, most = time.monotonic(), MOST_SEARCHED[search.learner["name"]]
+    began, most = time.monotonic(), search.most_rows
 
     def deadline(share: float) -> float:
         return began + share * seconds if seconds else math.inf
@@ -142,6 +141,7 @@ def _summarise(
     verdict = judge_fit(named[best], rivals, total, errors[best].relative, held_out.relative)
     if is_constant(rows.y):
         verdict = Verdict("no relation", "The response is the same in every row.")
+    measure = getattr(loop.learner, "importance", None)
     return Fit(
         named[best],
         [(named[i], errors[i]) for i in front],
@@ -151,6 +151,7 @@ def _summarise(
         verdict,
         total,
         len(loop.answers),
+        measure(loop.state["learner"], loop.rows, template.symbols) if measure else {},
     )
 
 

@@ -25,6 +25,7 @@ from alsr.validation import Schema, read_json, validate
 FORMAT = "alsr-model"
 VERSION = 1
 SHOWN_DIGITS = 5
+_IN_NUMPY = {"max": "maximum as max", "min": "minimum as min"}
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ class Model:
         """The text of a module that needs only NumPy."""
         tokens = {token for token in self.program.code if 0 <= token < VARIABLE}
         functions = {word for t in tokens for word in OPERATORS[t].spellings[:1]} - {"pow", "abs"}
-        imports = [f"from numpy import {', '.join(sorted(functions - {'erf'} | {'pi'}))}"]
+        names = sorted(_IN_NUMPY.get(word, word) for word in functions - {"erf"} | {"pi"})
+        imports = [f"from numpy import {', '.join(names)}"]
         imports += ["from scipy.special import erf"] * ("erf" in functions)
         arguments = ", ".join(self.symbols[place] for place in self.used)
         formula = format_program(self.program, self.symbols)
@@ -120,7 +122,9 @@ class Model:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Model":
-        first, *others = load_models(path)
+        with located(path):
+            wanted = "a single formula. `load_models` reads every kind of model"
+            first, *others = models_of(read_json(Path(path), [FORMAT], wanted))
         if others:
             raise UserError(f"{path} holds several equations. Read it with `load_models`.")
         return first
@@ -146,17 +150,18 @@ def save_models(path: Path, models: Sequence[Model]) -> None:
     write_text(path, json.dumps(file.model_dump(), indent=2, ensure_ascii=False) + "\n")
 
 
-def load_models(path: str | os.PathLike[str]) -> list[Model]:
-    with located(path):
-        document = read_json(Path(path), FORMAT, "a model. Make one with `alsr fit --save`")
-        require_version(document.get("version"), VERSION)
-        file = validate(_File, document)
-        if not (file.formulas and all(map(can_name_variable, file.inputs))):
-            raise UserError("it has no formula, or a symbol that is no name. Save it again.")
-        symbols, columns = tuple(file.inputs), tuple(file.inputs.values())
-        with located("formulas"):
-            for formula in file.formulas.values():
-                parse(formula, symbols)
-        return [
-            Model(formula, symbols, columns, target) for target, formula in file.formulas.items()
-        ]
+def models_of(document: Mapping[str, Any]) -> list[Model]:
+    """From a model file's content."""
+    require_version(document.get("version"), VERSION)
+    file = validate(_File, document)
+    return checked_models(file.inputs, file.formulas)
+
+
+def checked_models(inputs: Mapping[str, str], formulas: Mapping[str, str]) -> list[Model]:
+    if not (formulas and all(map(can_name_variable, inputs))):
+        raise UserError("it has no formula, or a symbol that is no name. Save it again.")
+    symbols, columns = tuple(inputs), tuple(inputs.values())
+    with located("formulas"):
+        for formula in formulas.values():
+            parse(formula, symbols)
+    return [Model(formula, symbols, columns, target) for target, formula in formulas.items()]

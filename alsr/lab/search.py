@@ -15,7 +15,7 @@ from alsr.active.auto import auto
 from alsr.active.domain import Domain
 from alsr.active.loop import Loop
 from alsr.gp.islands import IslandThreads
-from alsr.learners import make_learner
+from alsr.learners import LEARNERS, make_learner
 from alsr.protocols import Rows
 from alsr.space import Space
 from alsr.streams import Seed
@@ -47,6 +47,11 @@ class Search:
     should_stop: Callable[[], bool] = lambda: False
     report: Callable[[Loop], None] = lambda loop: None
     _rounds: int = field(default=0, init=False)
+
+    @property
+    def most_rows(self) -> int:
+        """Of more rows, random ones are searched, and others measure the errors."""
+        return LEARNERS[self.learner["name"]].most_rows
 
     def begin(self, rows: Rows, stream: int = 0) -> Loop:
         space = Space.around(self.symbols, rows.X)

@@ -12,7 +12,6 @@ from alsr.active.confidence import EXACT_STREAK, noisy_streak
 from alsr.active.diversity import gaps
 from alsr.active.domain import Constraint, Exhausted
 from alsr.active.loop import Loop
-from alsr.lab.fit import MOST_SEARCHED
 from alsr.lab.search import Search
 from alsr.protocols import STARTING_POINTS, Array, Rows
 from alsr.space import Space
@@ -35,9 +34,7 @@ def replay(search: Search, loop: Loop, rows: Rows) -> None:
     count = len(rows.y)
     tested = noisy_streak(count) if count >= 2 * noisy_streak(count) else EXACT_STREAK
     rng = np.random.default_rng(search.seed)
-    earlier = np.sort(
-        rng.permutation(max(count - tested, 0))[: MOST_SEARCHED[search.learner["name"]]]
-    )
+    earlier = np.sort(rng.permutation(max(count - tested, 0))[: search.most_rows])
     stages = (
         [earlier, np.arange(count - tested, count)]
         if len(earlier) >= STARTING_POINTS

@@ -12,6 +12,7 @@ from alsr.programs.operators import VARIABLE
 CLEAR_BITS = 4.0  # a lead of this much makes the best formula 16 times as plausible as the next
 FEWEST_SPARE_ROWS = 5  # beyond one for each constant
 UNEXPLAINED = 0.05
+LARGEST_NAMED = 100  # a larger rival would fill the screen
 LARGEST_OPTIMISM = 30.0  # held-out over training error, in mean squares
 
 
@@ -36,12 +37,12 @@ def judge_fit(
         return Verdict("no relation", "No formula was found that beats a constant.")
     if error <= EXACT_FIT and spare >= 2 and rows >= 4:
         if rivals and rivals[0][1] < CLEAR_BITS and rows < 10:
-            return _undecided(f"{rivals[0][0].rounded()} does about as well")
+            return _has_rival(rivals[0][0])
         return Verdict("exact", f"The formula fits all {rows} rows to rounding error.")
     if spare < FEWEST_SPARE_ROWS:
         return _undecided(f"{rows} rows are too few to test a formula of this size")
     if rivals and rivals[0][1] < CLEAR_BITS:
-        return _undecided(f"{rivals[0][0].rounded()} does about as well")
+        return _has_rival(rivals[0][0])
     if np.isnan(held_out_error):
         return _undecided("the search was stopped before it was tested on held-out rows")
     if held_out_error > max(LARGEST_OPTIMISM * error, EXACT_FIT):
@@ -52,6 +53,11 @@ def judge_fit(
             f"{share:.0%} of the variance is unexplained, so this may be an approximation"
         )
     return Verdict("supported", "The data favours this formula over every other that was found.")
+
+
+def _has_rival(rival: Model) -> Verdict:
+    named = rival.rounded() if rival.size <= LARGEST_NAMED else f"a formula of size {rival.size}"
+    return _undecided(f"{named} does about as well")
 
 
 def _undecided(reason: str) -> Verdict:

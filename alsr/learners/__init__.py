@@ -11,6 +11,7 @@ import numpy as np
 from alsr.errors import UserError, located, nearest
 from alsr.gp.islands import IslandThreads
 from alsr.learners.settings import HybridSettings, SharedSettings, StackGPSettings
+from alsr.learners.tree_settings import BGPSettings, EFSSettings, GPFunctionSettings, MRGPSettings
 from alsr.programs.parse import parse
 from alsr.protocols import Learner, Models, Rows
 from alsr.validation import validate
@@ -22,11 +23,16 @@ class _Entry:
     factory: str
     settings: type[SharedSettings]
     revision: int  # raise it with any change that alters the learner's results
+    most_rows: int = 16_384  # that `fit` gives it
 
 
 LEARNERS = {
-    "hybrid": _Entry("alsr.learners.hybrid", "Hybrid", HybridSettings, revision=1),
-    "stackgp": _Entry("alsr.learners.stackgp", "StackGP", StackGPSettings, revision=1),
+    "hybrid": _Entry("hybrid", "Hybrid", HybridSettings, revision=2, most_rows=8192),
+    "stackgp": _Entry("stackgp", "StackGP", StackGPSettings, revision=2, most_rows=1000),
+    "mrgp": _Entry("mrgp", "MRGP", MRGPSettings, revision=1),
+    "efs": _Entry("efs", "EFS", EFSSettings, revision=1),
+    "bgp": _Entry("bgp", "BGP", BGPSettings, revision=1),
+    "gp-function": _Entry("gp_function", "GPFunction", GPFunctionSettings, revision=1),
 }
 DEFAULT_LEARNER = "hybrid"
 
@@ -39,7 +45,7 @@ def describe_learner(
         raise UserError(f"unknown learner {name!r}. {nearest(name, LEARNERS)}", ("learner",))
     of_others = {
         key: f"It is a setting of the learner {other!r}, not of {name!r}: choose that, or drop it."
-        for other, entry in LEARNERS.items()
+        for other, entry in reversed(LEARNERS.items())
         for key in entry.settings.model_fields
     }
     with located("settings"):
@@ -50,7 +56,7 @@ def describe_learner(
 def make_learner(description: Mapping[str, Any], names: Sequence[str]) -> Learner:
     """`names` are the variables', which starting formulas refer to."""
     entry = LEARNERS[description["name"]]
-    factory = getattr(importlib.import_module(entry.module), entry.factory)
+    factory = getattr(importlib.import_module(f"alsr.learners.{entry.module}"), entry.factory)
     settings = entry.settings(**description["settings"])
     with located("formulas"):
         return factory(settings, [parse(formula, names) for formula in settings.formulas])

@@ -1,5 +1,7 @@
-"""The learners' settings."""
+"""The settings that all learners share, and those of `stackgp` and `hybrid`."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -8,25 +10,27 @@ from alsr.errors import nearest
 from alsr.programs.operators import OPERATORS
 from alsr.validation import Schema
 
-_OPERATOR_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}
-_OPERATOR_NAMES |= {"^": "power"} | {
-    spelling: operator.name
-    for operator in OPERATORS
-    for spelling in (operator.name, *operator.spellings)
-}
-_ARITHMETIC = ["add", "subtract", "multiply", "divide"]
+_SPELLINGS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}
+_SPELLINGS |= {"^": "power"} | {word: each.name for each in OPERATORS for word in each.spellings}
+ARITHMETIC = ["add", "subtract", "multiply", "divide"]
 
 
-def _canonical_operators(spellings: list[str]) -> list[str]:
+def canonical_operators(known: Sequence[str], spellings: list[str]) -> list[str]:
+    """Their names, in the order of `known`."""
+    names = {word: name for word, name in _SPELLINGS.items() if name in known}
+    names |= {name: name for name in known}
     for spelling in spellings:
-        if spelling.casefold() not in _OPERATOR_NAMES:
-            raise ValueError(f"unknown operator {spelling!r}. {nearest(spelling, _OPERATOR_NAMES)}")
-    names = {_OPERATOR_NAMES[spelling.casefold()] for spelling in spellings}
-    return [operator.name for operator in OPERATORS if operator.name in names]
+        if spelling.casefold() not in names:
+            raise ValueError(f"unknown operator {spelling!r}. {nearest(spelling, names)}")
+    chosen = {names[spelling.casefold()] for spelling in spellings}
+    return [name for name in known if name in chosen]
 
 
+_SMOOTH = [each.name for each in OPERATORS if each.name not in ("maximum", "minimum")]
 Operators = Annotated[
-    list[str], Field(min_length=1, validate_default=True), AfterValidator(_canonical_operators)
+    list[str],
+    Field(min_length=1, validate_default=True),
+    AfterValidator(partial(canonical_operators, _SMOOTH)),
 ]
 
 
@@ -51,7 +55,7 @@ class StackGPSettings(SharedSettings):
     """The paper's Table 1. Rates are percentages of the population."""
 
     operators: Operators = [
-        *_ARITHMETIC,
+        *ARITHMETIC,
         *("square", "sqrt", "inverse", "exp", "log"),
         *("sin", "cos", "tan", "asin", "acos", "atan", "tanh"),
     ]
@@ -68,7 +72,7 @@ class StackGPSettings(SharedSettings):
 
 class HybridSettings(SharedSettings):
     operators: Operators = [
-        *_ARITHMETIC,
+        *ARITHMETIC,
         *("power", "sqrt", "exp", "log", "sin", "cos", "tan"),
         *("asin", "acos", "atan", "tanh", "sinh", "cosh"),
     ]

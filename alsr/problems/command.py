@@ -3,21 +3,13 @@
 import contextlib
 import json
 import math
-import os
-import signal
-import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import IO
 
 from alsr.problems.oracle import Answer
-from alsr.protocols import Array, Interrupted
-
-POLL_SECONDS = 0.05
-TAIL_BYTES = 4096  # of a program's output, only the end is read
+from alsr.processes import run_program
+from alsr.protocols import Array
 
 
 def function_command(reference: str) -> list[str]:
@@ -46,45 +38,10 @@ class CommandOracle:
         arguments = list(self.command)
         for name, value in values.items():
             arguments = [argument.replace(f"{{{name}}}", repr(value)) for argument in arguments]
-        with contextlib.ExitStack() as stack:
-            given, output, errors = (
-                stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)
-            )
-            given.write(json.dumps(values).encode())
-            given.seek(0)
-            process = subprocess.Popen(
-                arguments,
-                stdin=given,
-                stdout=output,
-                stderr=errors,
-                cwd=self.folder,
-                process_group=0,
-            )
-            status = self._wait(process)
-            if status is None:
-                return Answer(math.nan, f"no answer within {self.timeout:g} s")
-            if status:
-                return Answer(math.nan, f"exit status {status}: {_last_line(errors)}")
-            return _read_answer(_last_line(output))
-
-    def _wait(self, process: subprocess.Popen[bytes]) -> int | None:
-        deadline = time.monotonic() + self.timeout
-        try:
-            while time.monotonic() < deadline:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    return process.wait(POLL_SECONDS)
-                if self.stop[0]:
-                    raise Interrupted
-            return None
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-
-
-def _last_line(file: IO[bytes]) -> str:
-    file.seek(max(file.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
-    return file.read().decode(errors="replace").strip().rpartition("\n")[2][-300:]
+        outcome = run_program(arguments, self.folder, self.timeout, self.stop, json.dumps(values))
+        if outcome.status is None:
+            return Answer(math.nan, f"no answer within {self.timeout:g} s")
+        return Answer(math.nan, outcome.failure) if outcome.status else _read_answer(outcome.output)
 
 
 def _read_answer(line: str) -> Answer:

@@ -59,11 +59,11 @@ def read_real_problem(
             sources["function"] = resolve_reference(written.function, folder)
             oracle: dict[str, Any] = {"function": describe_function(sources["function"])}
         else:
-            oracle = _describe_command(table["command"], folder)
+            oracle = describe_command(table["command"], folder)
     return Problem(written.name, written.formula, space, oracle=oracle, sources=sources)
 
 
-def _describe_command(command: str | list[str], folder: Path) -> dict[str, Any]:
+def describe_command(command: str | list[str], folder: Path) -> dict[str, Any]:
     try:
         words = shlex.split(command) if isinstance(command, str) else command
     except ValueError as error:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from alsr.programs import elementary as f
-from alsr.programs.lanes import Lanes
+from alsr.programs.lanes import Lanes, where
 
 BINARY: dict[str, Callable[[Lanes, Lanes, Lanes], tuple[Any, Any]]] = {
     "add": lambda a, b, value: (1.0, 1.0),
@@ -16,6 +16,8 @@ BINARY: dict[str, Callable[[Lanes, Lanes, Lanes], tuple[Any, Any]]] = {
     "multiply": lambda a, b, value: (b, a),
     "divide": lambda a, b, value: (1.0 / b, -value / b),
     "power": lambda a, b, value: (b * value / a, value * f.log(a)),
+    "maximum": lambda a, b, value: (where(a < b, 0.0, 1.0), where(a < b, 1.0, 0.0)),
+    "minimum": lambda a, b, value: (where(a > b, 0.0, 1.0), where(a > b, 1.0, 0.0)),
 }
 UNARY: dict[str, Callable[[Lanes, Lanes], Any]] = {
     "negate": lambda x, value: -1.0,

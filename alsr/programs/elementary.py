@@ -61,6 +61,17 @@ def divide(a: Lanes, b: Lanes) -> Lanes:
 
 
 @inline
+def maximum(a: Lanes, b: Lanes) -> Lanes:
+    """NaN if either is."""
+    return where(a < b, b, where(b == b, a, b))
+
+
+@inline
+def minimum(a: Lanes, b: Lanes) -> Lanes:
+    return where(a > b, b, where(b == b, a, b))
+
+
+@inline
 def negate(x: Lanes) -> Lanes:
     return -x
 

@@ -89,6 +89,30 @@ class Batch:
         return outputs[:, : len(X)]
 
 
+class Tracer:
+    """Runs one program after another on the same rows, for one thread."""
+
+    def __init__(self, X: Array, most_nodes: int) -> None:
+        self._rows, self._columns = len(X), make_columns(X)
+        self._workspace = make_workspace(most_nodes)
+        self._outputs = aligned_empty(most_nodes, self._columns.shape[1])
+
+    def __call__(self, program: Program, nodes: Sequence[int]) -> Array:
+        """These nodes' outputs, as (nodes, rows)."""
+        if len(program.code) > len(self._outputs):
+            raise ValueError(f"a program of {len(program.code)} nodes does not fit this tracer")
+        run_programs(
+            np.array(program.code, np.int32),
+            np.array([*program.constants, 0.0]),
+            np.array([[0, len(program.code)], [0, 0]]),
+            self._columns,
+            self._workspace,
+            self._outputs,
+            True,
+        )
+        return self._outputs[list(nodes), : self._rows]
+
+
 def evaluate(program: Program, X: Array) -> Array:
     """One program's predictions, as (rows,)."""
     return Batch([program])(X)[0]

@@ -44,13 +44,16 @@ def _function(name: str, *spellings: str) -> Operator:
     return Operator(name, f"{name}({{}})", spellings=(name, *spellings))
 
 
-# Binary operators come first, so that a token's arity takes one comparison.
+# Binary operators come first, so that a token's arity takes one comparison. Checkpoints hold
+# opcodes: a change to this order needs new revisions of `hybrid` and `stackgp`.
 OPERATORS = (
     _infix("add", " + ", Binding.SUM, "Add"),
     _infix("subtract", " - ", Binding.SUM, "Sub"),
     _infix("multiply", "*", Binding.PRODUCT, "Mult"),
     _infix("divide", "/", Binding.PRODUCT, "Div"),
     Operator("power", "{}**{}", Binding.POWER, (Binding.ATOM, Binding.ATOM), ("pow",), "Pow"),
+    Operator("maximum", "max({}, {})", operand_bindings=(0, 0), spellings=("max",)),
+    Operator("minimum", "min({}, {})", operand_bindings=(0, 0), spellings=("min",)),
     Operator("negate", "-{}", Binding.SIGN, (Binding.POWER,), syntax="USub"),
     Operator("square", "{}**2", Binding.POWER, (Binding.ATOM,)),
     Operator("inverse", "1/{}", Binding.PRODUCT, (Binding.SIGN,)),

@@ -16,6 +16,8 @@ _BUILDERS = {
     "multiply": operator.mul,
     "divide": operator.truediv,
     "power": operator.pow,
+    "maximum": sympy.Max,
+    "minimum": sympy.Min,
     "negate": operator.neg,
     "square": lambda x: x**2,
     "inverse": lambda x: 1 / x,

@@ -1,9 +1,16 @@
 """All that is known of one trial. A checkpoint and a result are the same kind of record."""
 
+import json
 import math
+import zlib
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
+
+from alsr.manifest import canonical
+
+# A checkpoint is due once the trial has run a quarter longer than at the last one, within these.
+MIN_CHECKPOINT_SECONDS, MAX_CHECKPOINT_SECONDS = 2.0, 60.0
 
 
 class Status(StrEnum):
@@ -72,5 +79,24 @@ class Record:
     def points(self) -> int:
         return len(self.queries)
 
+    @property
+    def state(self) -> Any:
+        """What `packed` made the memory from."""
+        return json.loads(zlib.decompress(self.memory)) if self.memory else None
+
     def failed(self, reason: str, error: str) -> "Record":
         return replace(self, status=Status.FAILED, stop_reason=reason, error=error)
+
+
+def packed(state: Any) -> bytes:
+    return zlib.compress(canonical(state).encode(), 1) if state else b""
+
+
+class Checkpoint(Protocol):
+    def __call__(self, record: Record, wait: bool) -> None:
+        """With `wait`, it returns only when the record is on disk."""
+
+
+def is_checkpoint_due(seconds: float, saved_at: float) -> bool:
+    pause = min(max(saved_at / 4, MIN_CHECKPOINT_SECONDS), MAX_CHECKPOINT_SECONDS)
+    return seconds > saved_at + pause

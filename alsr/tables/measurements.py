@@ -63,13 +63,18 @@ def require_numbers(column: Column, table: Table) -> None:
         )
 
 
-def usable_inputs(table: Table, taken: Sequence[Column], notes: list[str]) -> list[Column]:
-    """The columns besides these that vary and are mostly numbers. Adds a note on each other one."""
+def usable_inputs(
+    table: Table, taken: Sequence[Column], notes: list[str], is_whole: bool = True
+) -> list[Column]:
+    """The columns besides these that vary and are mostly numbers. Adds a note on each other one.
+
+    In a part of a file, a constant column may yet vary.
+    """
     usable = []
     for column in table.columns:
         if any(column is other for other in taken):
             continue
-        if reason := _why_unusable(column, table):
+        if reason := _why_unusable(column, table, is_whole):
             if column.is_named or column.kind != "nothing":
                 notes.append(f"Left out column {column.name!r}: {reason}.")
         else:
@@ -77,7 +82,7 @@ def usable_inputs(table: Table, taken: Sequence[Column], notes: list[str]) -> li
     return usable
 
 
-def _why_unusable(column: Column, table: Table) -> str | None:
+def _why_unusable(column: Column, table: Table, is_whole: bool) -> str | None:
     values = column.values[np.isfinite(column.values)]
     if column.kind != "numbers":
         return f"it holds {column.kind}"
@@ -85,7 +90,7 @@ def _why_unusable(column: Column, table: Table) -> str | None:
         return "it holds dates"
     if 2 * len(values) < len(table.lines):
         return "most of its cells are missing"
-    if values.min() == values.max():
+    if is_whole and values.min() == values.max():
         return "it is constant"
     if table.has_header and not column.is_named and column.number == 1:
         return "it has no name, and is taken for row numbers"

@@ -4,8 +4,8 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,10 @@ from alsr.protocols import Array
 from alsr.tables import numbers, workbook
 from alsr.tables.layout import COMMENT, WHITESPACE, Layout, find_layout
 from alsr.tables.symbols import symbols_for
-from alsr.validation import decode_text, read_bytes
+from alsr.validation import decode_text, opened, read_bytes
 
 MAX_BYTES = 4_000_000_000
+PART_BYTES = 32_000_000
 MAX_COLUMNS = 2000
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|std|sd|stdev|min|max)s?:?", re.I)
 _DATE = re.compile(
@@ -84,16 +85,40 @@ class Table:
 def read_table(path: Path, wanted: Collection[str] = (), decimal: str | None = None) -> Table:
     """`wanted` are names that the caller will look for, which helps to find the header."""
     with located(path):
-        folded = {name.casefold() for name in wanted}
-        text, layout, notes = _read_text(path, folded)
-        decimal = decimal or numbers.decimal_mark(c for row in layout.sample.values() for c in row)
-        content = text.encode(errors="replace")
-        del text
-        frame = _parse(content, layout, decimal)
-        del content
-        if layout.skipped:
-            notes.append(f"Skipped {describe_lines(np.add(layout.skipped, 1))} above the data.")
-        return _to_table(frame, layout, decimal, notes)
+        return _read_start(read_bytes(path, MAX_BYTES), wanted, decimal)[0]
+
+
+def read_in_parts(path: Path, wanted: Collection[str], decimal: str | None) -> Iterator[Table]:
+    """A text file of any size, as tables of about `PART_BYTES`. The first sets the layout."""
+    with located(path), opened(path) as file:
+        content = file.read(PART_BYTES)
+        content += file.read() if content.startswith(workbook.ZIP_MAGIC) else file.readline()
+        table, layout, decimal = _read_start(content, wanted, decimal)
+        yield table
+        lines = content.count(b"\n")
+        while content := file.read(PART_BYTES) + file.readline():
+            text = _without_comments(f"\n{decode_text(content)}")[1:]
+            layout = replace(layout, first_line=lines)
+            frame = _parse(io.BytesIO(text.encode(errors="replace")), layout, decimal)
+            yield _to_table(frame, layout, decimal, [])
+            lines += content.count(b"\n")
+
+
+def _read_start(
+    content: bytes, wanted: Collection[str], decimal: str | None
+) -> tuple[Table, Layout, str | None]:
+    text, layout, notes = _read_text(content, {name.casefold() for name in wanted})
+    del content
+    decimal = decimal or numbers.decimal_mark(c for row in layout.sample.values() for c in row)
+    source = io.BytesIO(text.encode(errors="replace"))
+    del text
+    for _ in range(layout.first_line):
+        source.readline()
+    frame = _parse(source, layout, decimal)
+    del source
+    if layout.skipped:
+        notes.append(f"Skipped {describe_lines(np.add(layout.skipped, 1))} above the data.")
+    return _to_table(frame, layout, decimal, notes), layout, decimal
 
 
 def describe_lines(lines: Array) -> str:
@@ -103,8 +128,11 @@ def describe_lines(lines: Array) -> str:
     return f"line{'s' * (len(lines) > 1)} {shown}"
 
 
-def _read_text(path: Path, wanted: set[str]) -> tuple[str, Layout, list[str]]:
-    content = read_bytes(path, MAX_BYTES)
+def _without_comments(text: str) -> str:
+    return re.sub(f"\n{COMMENT}.*", "\n", text) if "#" in text else text
+
+
+def _read_text(content: bytes, wanted: set[str]) -> tuple[str, Layout, list[str]]:
     if content.startswith(workbook.OLD_EXCEL_MAGIC):
         raise UserError("this is an old or encrypted Excel file. Save it as xlsx or CSV.")
     if content.startswith(workbook.ZIP_MAGIC):
@@ -115,18 +143,15 @@ def _read_text(path: Path, wanted: set[str]) -> tuple[str, Layout, list[str]]:
     if "#" in text:  # comments among the rows; those above the header are found with it
         rows = re.search(r"^[^#\n]*\d", text, re.MULTILINE)
         start = rows.end() if rows else len(text)
-        text = text[:start] + re.sub(f"\n{COMMENT}.*", "\n", text[start:])
+        text = text[:start] + _without_comments(text[start:])
     return text, find_layout(text, wanted), []
 
 
-def _parse(content: bytes, layout: Layout, decimal: str | None) -> pd.DataFrame:
+def _parse(source: io.BytesIO, layout: Layout, decimal: str | None) -> pd.DataFrame:
     """A row for each line of the data, and one column more than any line of the sample fills."""
     width = max(map(len, [layout.header or [], *layout.sample.values()])) + 1
     if width > MAX_COLUMNS:
         raise UserError(f"it has over {MAX_COLUMNS} columns. Drop some.")
-    source = io.BytesIO(content)
-    for _ in range(layout.first_line):
-        source.readline()
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(

@@ -1,6 +1,6 @@
 """The default learner against pyoperon on three public data sets: `... data_sets FOLDER`.
 
-FOLDER holds the UCI files named below. Each learner has one core, and alsr half of pyoperon's time.
+FOLDER holds the files named in uci.py. Each learner has one core, and alsr half of pyoperon's time.
 """
 
 import sys
@@ -13,14 +13,9 @@ from pyoperon.sklearn import SymbolicRegressor as Operon
 
 from alsr import SymbolicRegressor
 from alsr.learners import warm_up
-from alsr.tables.measurements import Choice, read_measurements
 from jobs.benchmarks.common import show
+from jobs.benchmarks.uci import DATA_SETS, split_of
 
-DATA_SETS = {
-    "cooling load": ("ENB2012_data.csv", "Y2", ["Y1"]),
-    "red wine": ("winequality-red.csv", "quality", []),
-    "airfoil": ("airfoil_self_noise.dat", "6", []),
-}
 SYMBOLS = "add,sub,mul,div,constant,variable,square,sqrt,exp,log,sin,cos"
 OPERON_LENGTH = 50
 SEEDS = 3
@@ -28,8 +23,7 @@ SEEDS = 3
 
 def compare(path, target, ignored, seed):
     """Test R2, CPU seconds and size: pyoperon's, then ours."""
-    X, y, *_ = read_measurements(path, target, Choice(ignored=ignored)).rows
-    train, test = np.split(np.random.default_rng(0).permutation(len(y)), [int(0.75 * len(y))])
+    X, y, train, test = split_of(path, target, ignored)
     warm_up("hybrid")
 
     def measure(estimator):

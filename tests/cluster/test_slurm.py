@@ -6,9 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import alsr_analysis
 import psutil
 import pytest
 
+from tests.fusion.tables import fusion_campaign
 from tests.support import ROOT, Workspace, wait_until
 
 SANDBOX = ROOT / "tests" / "slurm-sandbox.sh"
@@ -196,3 +198,14 @@ def test_slurms_refusal_is_passed_on(cluster):
     cluster.write("site.toml", SITE + 'partition = "nowhere"')
     for mode in ("--nodes", "--array"):
         assert "nvalid partition" in cluster.submit(mode, 2, status=2).stderr
+
+
+def test_a_fusion_campaign_gives_one_leaderboard_as_an_array_and_over_mpi(cluster):
+    fusion_campaign(cluster)
+    scores = []
+    for out, mode in (("out", "--array"), ("mpi", "--nodes")):
+        options = ("--out", out, "--site", "site.toml", mode, 2, "--wait")
+        assert "3 trained" in cluster.alsr("submit", "campaign.toml", *options).stdout
+        assert (cluster / out / "report" / "leaderboard.csv").exists()
+        scores.append(alsr_analysis.leaderboard(cluster / out).scores["test_error"].tolist())
+    assert scores[0] == scores[1]

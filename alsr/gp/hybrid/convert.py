@@ -119,6 +119,8 @@ def _combine(name: str, left: tuple[Node, ...], right: tuple[Node, ...] = ()) ->
             return applied(PLAIN, left, right[0].value)
         case "power":
             return applied(OPCODES["exp"], product(right, applied(OPCODES["log"], left)))
+        case "maximum" | "minimum":
+            raise UserError("hybrid has no max or min. Start from a formula without them.")
     if name in _FIXED_POWERS:
         return applied(PLAIN, left, _FIXED_POWERS[name])
     return applied(OPCODES[name], left)

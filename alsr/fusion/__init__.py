@@ -1,0 +1,1 @@
+"""Factor, filter, fuse: many learners on shares of a table, combined into one model."""

@@ -1,0 +1,1 @@
+"""Evolution of expression trees, for the learners of the FlexGP family."""
