@@ -21,7 +21,7 @@ from alsr.protocols import Array, Memory, Rows
 
 KEPT_PER_INPUT = 3
 LIKE_A_PARENT, LIKE_ANOTHER = 0.95, 0.9999  # correlations that bar a candidate
-SMALLEST_GAIN = 0.01  # of the unexplained variance, in a round
+SMALLEST_GAIN = 1e-4  # of the unexplained variance, for each generation of a round
 TRIES_PER_CANDIDATE = 10  # most children of grown features are too large
 MOST_INPUTS = 200
 CANDIDATE_MODELS = 10  # from each round
@@ -116,7 +116,7 @@ class EFS(TreeLearner):
         errors: dict[tuple[Tree, ...], float] = {tuple(synthesis.features): math.inf}
         seen, evaluations = {frozenset(synthesis.features)}, 0
         before = synthesis.unexplained
-        for _ in range(self.settings.generations):
+        for _ in range(generations := sample.affordable(self.settings.generations)):
             if stop[0]:
                 break
             evaluations += synthesis.generation()
@@ -127,7 +127,7 @@ class EFS(TreeLearner):
                 errors[tuple(synthesis.features)] = error
         first, *_ = errors
         candidates = [first, *sorted(errors, key=errors.__getitem__)[:CANDIDATE_MODELS]]
-        is_stuck = synthesis.unexplained > (1 - SMALLEST_GAIN) * before
+        is_stuck = synthesis.unexplained > (1 - SMALLEST_GAIN) ** generations * before
         kept = [] if is_stuck else synthesis.features[sample.variables :]
         return Found(kept, candidates, evaluations)
 

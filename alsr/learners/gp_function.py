@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from alsr.errors import UserError
 from alsr.gp.trees import shapes
 from alsr.gp.trees.evolution import Evolution, Objectives
-from alsr.gp.trees.linear import Sum
+from alsr.gp.trees.linear import Sum, unstandardised
 from alsr.gp.trees.primitives import Tree
 from alsr.gp.trees.sample import Sample
 from alsr.learners.trees import Found, Terms, TreeLearner, as_trees
@@ -23,7 +24,6 @@ def roc_area(scores: Array, is_positive: Array) -> float:
 
 
 def _is_positive(rows: Rows) -> Array:
-    """Of any other response than two classes, the rows above the mean."""
     return rows.y > rows.y.mean()
 
 
@@ -41,14 +41,19 @@ class GPFunction(TreeLearner):
     """An island's state is its population."""
 
     def evolve(self, rng: random.Random, state: Any, sample: Sample, stop: Array) -> Found:
+        if len(np.unique(sample.training.y)) > 2:
+            raise UserError("gp-function needs a response with two values. Choose another learner.")
         evolution = _Evolution(rng, self.settings, sample)
         evolution.run(as_trees(state or self.starts), stop)
         return Found(evolution.population, [[t] for t in evolution.front], evolution.evaluations)
 
     def fit(self, terms: Terms, sample: Sample) -> Sum:
-        """The tree, negated if it ranks the classes the wrong way round."""
-        area = roc_area(sample.outputs(terms)[0, : sample.rows], _is_positive(sample.training))
-        return Sum(terms, [1.0 if area >= 0.5 else -1.0], 0.0)
+        """The tree, turned to rank the larger class higher, and scaled to the response."""
+        outputs = sample.outputs(terms)
+        columns = sample.standardise(outputs)
+        area = roc_area(outputs[0, : sample.rows], _is_positive(sample.training))
+        weights = np.copysign(columns.unit @ sample.target, area - 0.5)
+        return unstandardised(terms, weights, columns, sample)._replace(limits=[])
 
     def error(self, predictions: Array, rows: Rows, spread: float) -> float:
         if not np.isfinite(predictions).all():

@@ -47,7 +47,7 @@ class Evolution:
     def run(self, founders: Sequence[Tree], stop: Array) -> None:
         size = self.settings.population
         self.admit([*founders, *(self._newcomer() for _ in range(size - len(founders)))], stop)
-        for _ in range(self.settings.generations):
+        for _ in range(self.sample.affordable(self.settings.generations)):
             if stop[0]:
                 return
             self.admit([self._child() for _ in range(size)], stop)

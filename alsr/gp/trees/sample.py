@@ -1,5 +1,6 @@
 """Rows on which trees are evaluated, and their outputs as standardised columns."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from alsr.streams import lots
 
 HELD_OUT_SHARE = 0.2
 FEWEST_HELD_OUT = 4
+FULL_ROUND_ROWS = 2000
 MOST_NODES = 1000  # of a tree's program: nested divisors double it
 # A few rows are evaluated again, nudged by this share of each input's spread. An output that then
 # moves a million times as much is rounding noise, which no other evaluator would reproduce.
@@ -60,6 +62,10 @@ class Sample:
         size = np.abs(y).max() or 1.0  # so that no square overflows
         self.spread = float(size * np.linalg.norm(self._scales * (y - self.mean) / size)) or 1.0
         self.target = self._scales * (y - self.mean) / self.spread
+
+    def affordable(self, generations: int) -> int:
+        """Fewer for many rows, so that a round stays short and a deadline can be kept."""
+        return math.ceil(generations * min(FULL_ROUND_ROWS / self.rows, 1))
 
     def trace(self, tree: Tree, nodes: Sequence[int]) -> Array:
         """The outputs of these nodes. Raises OverflowError if the tree's program is too long."""
