@@ -1,5 +1,6 @@
 """The tables that compare each method with each baseline, on paired seeds."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -27,7 +28,7 @@ def matches(results: Results, baselines: Sequence[str] = ()) -> pd.DataFrame:
     """The paper's Table 2: on how many problems a method's median matches or beats a baseline's.
 
     A problem is undecided if both medians are beyond the cap, or if trials that were cut short
-    could turn it. `low` and `high` hold 95% of the counts when the seeds are resampled.
+    could turn it. `low` and `high` are a 95% bootstrap interval for the count, at this many seeds.
     """
     baselines = results.baselines(baselines)
     counts: dict[tuple[str, str], list[Array]] = {}
@@ -45,7 +46,12 @@ def matches(results: Results, baselines: Sequence[str] = ()) -> pd.DataFrame:
     rows = []
     for (method, baseline), problems in counts.items():
         won, lost = np.sum(problems, axis=0)
-        low, high = np.quantile(won[1:], [ALPHA / 2, 1 - ALPHA / 2], method="nearest")
+        # Resampling adds noise to every median, which draws the counts towards half of the
+        # problems. So only their spread is used, around the count itself.
+        spread = np.quantile(won[1:] - won[1:].mean(), [ALPHA / 2, 1 - ALPHA / 2])
+        low, high = np.clip(
+            won[0] + [math.floor(spread[0]), math.ceil(spread[1])], 0, len(problems)
+        )
         undecided = len(problems) - won[0] - lost[0]
         rows.append((method, baseline, won[0], low, high, lost[0], undecided, len(problems)))
     columns = ["matches_or_beats", "low", "high", "loses", "undecided", "problems"]

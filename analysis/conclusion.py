@@ -21,24 +21,25 @@ def findings(results: Results, overall: pd.DataFrame, matches: pd.DataFrame) -> 
     summary += f", those with a median of {solved['points'].median():g} points." * bool(len(solved))
     joined = overall.merge(matches, on=["method", "baseline"])
     against = [_against(name, rows) for name, rows in joined.groupby("baseline", sort=False)]
-    return [*against[:MOST_BASELINES], summary.removesuffix(".") + "."]
+    sentences = [sentence for own in against[:MOST_BASELINES] for sentence in own if sentence]
+    return [*sentences, summary.removesuffix(".") + "."]
 
 
-def _against(baseline: str, rows: pd.DataFrame) -> str:
+def _against(baseline: str, rows: pd.DataFrame) -> list[str]:
     fewer, more = (rows[rows["verdict"] == verdict] for verdict in ("fewer", "more"))
-    worse = f" Needing more than {baseline}: {', '.join(more['method'])}." * bool(len(more))
+    worse = f"Needing more points than {baseline}: {', '.join(more['method'])}." * bool(len(more))
     if fewer.empty:
         pairs = f"{rows['pairs'].max():,} pairs of trials"
-        return f"No method is shown to need fewer points than {baseline}, on {pairs}.{worse}"
+        return [f"No method is shown to need fewer points than {baseline}, on {pairs}.", worse]
     best = fewer.loc[fewer["ratio"].idxmin()]
     others = [name for name in fewer["method"] if name != best["method"]]
-    return (
+    return [
         f"{best['method']} needs {cell(best['ratio'])} times the points of {baseline} "
         f"(95% interval {cell(best['ratio_low'])} to {cell(best['ratio_high'])}), and matches or "
-        f"beats its median on {best['matches_or_beats']} of {best['problems']} problems."
-        + f" Also needing fewer: {', '.join(others)}." * bool(others)
-        + worse
-    )
+        f"beats its median on {best['matches_or_beats']} of {best['problems']} problems.",
+        f"Also needing fewer points than {baseline}: {', '.join(others)}." * bool(others),
+        worse,
+    ]
 
 
 def caveats(results: Results) -> list[str]:

@@ -29,7 +29,7 @@ def styles(methods: Sequence[str], baselines: Sequence[str]) -> dict[str, dict[s
     """The same for a method in every figure. Baselines are grey and dashed."""
     greys = list(baselines[: len(_GREYS)])
     chosen = {
-        name: {"color": grey, "linestyle": "--", "marker": "x"}
+        name: {"color": grey, "linestyle": "--", "marker": "X"}
         for name, grey in zip(greys, _GREYS, strict=False)
     }
     for number, name in enumerate(name for name in methods if name not in greys):

@@ -9,7 +9,7 @@ from alsr_analysis.leaderboards import Standings, leaderboard
 from alsr_analysis.output import Output, Report
 from matplotlib.figure import Figure
 
-from alsr.fusion.fuse import MEAN_MEMBER
+from alsr.fusion.fuse import ALL, MEAN_MEMBER
 
 SHOWN_ROWS = 50
 LONGEST_FORMULA = 300  # characters in the page
@@ -84,7 +84,8 @@ def _finding(standings: Standings, problem: str) -> str:
             f"On {problem}, {best['method']} has the lowest test error, {best['test_error']:.4g}."
         )
     own = table[(table["method"] == best["method"]) & (table["rule"] == MEAN_MEMBER)]
+    members = "all members" if best["method"] == ALL else best["method"]
     return (
-        f"On {problem}, {best['method']} fused by {best['rule']} has the lowest test error: "
+        f"On {problem}, {best['rule']} fusion of {members} has the lowest test error: "
         f"{best['test_error']:.4g}, against {own['test_error'].item():.4g} for its mean member."
     )

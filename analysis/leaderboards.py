@@ -83,7 +83,7 @@ class Standings:
     def caption(self, problem: str) -> str:
         row = self.problems.set_index("problem").loc[problem]
         seeds = self.scores["seed"].nunique()
-        return f"{row.error} on {row.test_rows:,} test rows" + f", mean of {seeds} seeds" * (
+        return f"{row.measure} on {row.test_rows:,} test rows" + f", mean of {seeds} seeds" * (
             seeds > 1
         )
 
@@ -140,4 +140,4 @@ def _problems(reader: Reader, manifest: Manifest) -> Iterator[dict[str, Any]]:
                 rates = f"{weight:.3g} FNR + {1 - weight:.3g} FPR"
                 error = f"cost ({rates}, {dataset.classes[1]!r} positive)"
             rows = {f"{split}_rows": int(dataset.counts(split).sum()) for split in SPLITS}
-        yield {"problem": name, "error": error, "inputs": len(setup["problem"]["inputs"]), **rows}
+        yield {"problem": name, "measure": error, "inputs": len(setup["problem"]["inputs"]), **rows}

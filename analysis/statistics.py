@@ -107,7 +107,7 @@ def mean_interval(lowest: Array, highest: Array) -> tuple[float, float]:
     the plain ones cover too little for few values.
     """
     count = len(lowest)
-    if count < FEWEST_SEEDS:
+    if np.logical_or(lowest, highest).sum() < FEWEST_SEEDS:  # zeros, as of two unsolved trials
         return math.nan, math.nan
     tail = stats.norm.cdf(math.sqrt(count / (count - 1)) * stats.t.ppf(ALPHA / 2, count - 1))
     means = resampled(np.unique([lowest, highest], axis=0), np.mean, seed=0)

@@ -33,12 +33,18 @@ def test_the_python_examples_run(space):
     assert output.count("0.5*m*v**2") == 2
 
 
-def test_the_example_reads_results_with_h5py_alone(space):
+def test_the_manuals_fusion_campaign_loads(space):
+    space.table("wine.csv", "acid,sugar,quality", [1, 2, 3], [5, 3, 4], [4, 5, 7])
+    assert len(load_campaign(space.write("c.toml", blocks("fusion.md", "toml")[0])).cells) == 15
+
+
+def test_the_examples_read_results_with_h5py_alone_and_as_data_frames(space):
     space.campaign(problems=["I.12.1"])
     space.alsr("run", "campaign.toml", "--out", "out")
     assert (
         "I.12.1 (3, 2)" in space.call(sys.executable, "-c", *blocks("results.md", "python")).stdout
     )
+    assert "I.12.1" in space.call(sys.executable, "-c", *blocks("analysis.md", "python")).stdout
 
 
 @pytest.mark.parametrize(

@@ -202,8 +202,8 @@ def _describe_learner(name: str, given: Mapping[str, Any], task: str) -> dict[st
         from alsr.fusion.estimators import find_estimator  # noqa: PLC0415 - slow to import
 
         return {"name": find_estimator(name, task, given, LEARNERS), "settings": dict(given)}
-    if name == "gp-function" and task == "regression":
-        raise UserError("gp-function only classifies. Choose another learner.")
+    if LEARNERS[name].only_classifies and task == "regression":
+        raise UserError(f"{name} only classifies. Choose another learner.")
     settings = {**FLEXGP.get(name, {}), **given}
     with located("settings"):
         options = {key: factors.extremes(value) for key, value in settings.items()}

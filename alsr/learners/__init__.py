@@ -24,6 +24,7 @@ class _Entry:
     settings: type[SharedSettings]
     revision: int  # raise it with any change that alters the learner's results
     most_rows: int = 16_384  # that `fit` gives it
+    only_classifies: bool = False
 
 
 LEARNERS = {
@@ -32,7 +33,9 @@ LEARNERS = {
     "mrgp": _Entry("mrgp", "MRGP", MRGPSettings, revision=1),
     "efs": _Entry("efs", "EFS", EFSSettings, revision=1),
     "bgp": _Entry("bgp", "BGP", BGPSettings, revision=1),
-    "gp-function": _Entry("gp_function", "GPFunction", GPFunctionSettings, revision=1),
+    "gp-function": _Entry(
+        "gp_function", "GPFunction", GPFunctionSettings, revision=1, only_classifies=True
+    ),
 }
 DEFAULT_LEARNER = "hybrid"
 
@@ -75,6 +78,8 @@ def warm_up(name: str) -> Models:
         make_learner({"name": name, "settings": {"generations": 1}}, []),
         toy_rows(12, 3),
     )
+    if LEARNERS[name].only_classifies:
+        rows = Rows(rows.X, np.sign(rows.y - np.median(rows.y)))
     memory, _ = learner.search(None, rows, np.random.default_rng, IslandThreads())
     models = learner.models(memory, rows)
     models.formula(models.best, "abc")

@@ -80,7 +80,7 @@ def test_the_medians_interval_covers_it(seeds, median):
     assert 1 - np.mean(covered) <= at_most(0.05, 1000)
 
 
-@pytest.mark.parametrize("seeds", [6, 10, 40])
+@pytest.mark.parametrize("seeds", [10, 20, 40])
 def test_the_ratios_interval_covers_it_without_being_too_wide(seeds):
     rng = np.random.default_rng(4)
     truth = differences(*paired_draw(rng, 10**6, 0.6)).plain.mean()

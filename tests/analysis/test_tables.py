@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from alsr import UserError
+from alsr.problems.catalogue import catalogue
 from jobs.benchmarks.synthetic import cut_short, made_up, write_folder
 
 NEVER = np.inf
@@ -115,20 +116,21 @@ def test_trials_of_earlier_settings_in_one_folder_stay_out(tmp_path):
     assert results.trials["points"].tolist() == [9] and results.folders[0].earlier == 3
 
 
-def test_the_interval_of_table_2_covers_the_count_of_a_repeat(tmp_path):
-    rng = np.random.default_rng(0)
-    names = ["I.6.2", "I.12.1", "I.12.4", "I.12.5", "I.14.3", "I.14.4", "I.25.13", "I.29.4"]
+@pytest.mark.parametrize("lead", [0.1, 0.4])
+def test_the_interval_of_table_2_covers_the_expected_count(tmp_path, lead):
+    rng, names = np.random.default_rng(0), list(catalogue())[:35]
     results = analysis.load(folder_of(tmp_path, {n: {"uniform": [3], "std": [3]} for n in names}))
     rows = []
-    for _ in range(60):
+    for _ in range(50):
         for name in names:
-            drawn = np.ceil(rng.lognormal([[2.3], [2.1]], 0.6, (2, 15)))
+            drawn = np.ceil(rng.lognormal([[2.3], [2.3 - lead]], 0.6, (2, 7)))
             drawn[drawn > 20] = NEVER
             results.paired[name] = results.paired[name]._replace(best=drawn, worst=drawn)
         rows.append(analysis.matches(results)[["matches_or_beats", "low", "high"]].iloc[0])
     counts, low, high = np.transpose(rows)
-    assert np.mean((low <= counts.mean()) & (counts.mean() <= high)) >= 0.85
-    assert np.mean(high - low) < 5 * counts.std()
+    assert ((low <= counts) & (counts <= high)).all()
+    assert np.mean((low <= counts.mean()) & (counts.mean() <= high)) >= 0.9
+    assert np.mean(high - low) < 6 * counts.std()
 
 
 def test_curves_and_borders_agree_with_the_stored_rounds(tmp_path):
