@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from alsr.campaign.cells import FUSION_REVISION
 from alsr.campaign.schema import MAX_CELLS, Seeds, check_size, read_tables
@@ -59,7 +59,7 @@ class _Method(Schema):
     rows: Any = None
     features: Any = 1.0
     positive_share: Any = None
-    settings: dict[str, Any] = {}
+    settings: dict[str, JsonValue] = {}
 
 
 class _Filter(Schema):
@@ -106,22 +106,23 @@ def _describe_table(problem: _Problem, folder: Path) -> tuple[dict[str, Any], di
         None,
     ):
         raise UserError('classes and their costs need task = "classification". Add it.')
-    if problem.test and "test_share" in problem.model_fields_set:
+    if problem.test is not None and "test_share" in problem.model_fields_set:
         raise UserError("give either a `test` file or a `test_share`.")
     test_share = 0.0 if problem.test else problem.test_share
     if problem.fusion_share + test_share >= 1:
         raise UserError("the fusion and test shares leave no rows to train on. Lower them.")
     given = {"data": problem.data, "test": problem.test}
-    paths = {key: (folder / name).absolute() for key, name in given.items() if name}
-    for path in (path for path in paths.values() if not path.is_file()):
+    paths = {key: (folder / name).absolute() for key, name in given.items() if name is not None}
+    for path in (path for path in paths.values() if not os.path.isfile(path)):
         raise UserError(f"{path} is no file. Check the path.")
     digests = {key: file_digest(path) for key, path in paths.items()}
     if digests.get("test") == digests["data"]:
         raise UserError("the test file is the training file. Give another, or a `test_share`.")
 
     table = next(read_in_parts(paths["data"], [str(problem.target)], problem.decimal))
+    notes: list[str] = []
     with located(paths["data"]):
-        target, notes = table.find(str(problem.target)), list(table.notes)
+        target = table.find(str(problem.target))
         others = [target, *(table.find(str(name)) for name in problem.ignore)]
         if not (inputs := usable_inputs(table, others, notes, is_whole=False)):
             raise UserError(

@@ -64,9 +64,7 @@ def fit(data: tuple[Path, ...], **given: Any) -> None:
     _check_together(data, given)
     lab_options.check_output(given["save"], data)
     lab_options.check_output(given["plot"], data, (".png", ".pdf", ".svg"))
-    learner = lab_options.learner_from(
-        *(given[key] for key in ("learner", "operators", "max_size", "start"))
-    )
+    learner = lab_options.learner_from(given)
     choice = Choice(given["inputs"], given["ignore"], given["errors"])
     with dying_on_interrupt():
         (_fit_dynamics if given["time_column"] else _fit_table)(data, choice, learner, given)

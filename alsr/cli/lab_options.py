@@ -4,7 +4,8 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+import tomllib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ seed = click.option(
 def learner(command: Callable[..., None]) -> Callable[..., None]:
     """The options that `learner_from` takes."""
     for option in (
+        click.option("--set", multiple=True, metavar="KEY=VALUE", help="Any other setting."),
         click.option(
             "--start", multiple=True, metavar="FORMULA", help="Start the search from this."
         ),
@@ -39,17 +41,27 @@ def learner(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def learner_from(
-    learner: str, operators: str | None, max_size: int | None, start: Sequence[str]
-) -> dict[str, Any]:
-    settings = {
+def learner_from(given: Mapping[str, Any]) -> dict[str, Any]:
+    operators = given["operators"]
+    named = {
         "operators": operators and re.split(r"[\s,]+", operators.strip(" ,")),
-        "max_size": max_size,
-        "formulas": list(start),
+        "max_size": given["max_size"],
+        "formulas": list(given["start"]) or None,
     }
-    return describe_learner(
-        learner, {key: value for key, value in settings.items() if value is not None}
-    )
+    settings = dict(map(_read_setting, given["set"]))
+    settings |= {key: value for key, value in named.items() if value is not None}
+    return describe_learner(given["learner"], settings)
+
+
+def _read_setting(text: str) -> tuple[str, Any]:
+    """The value is read as in a campaign file, or else as a word."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise UserError(f"write --set as KEY=VALUE, such as generations=50; not {text!r}.")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key, value
 
 
 def check_output(path: Path | None, inputs: Iterable[Path], suffixes: Sequence[str] = ()) -> None:

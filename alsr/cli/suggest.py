@@ -52,9 +52,7 @@ def suggest(data: Path, target: str, count: int, method: str, seed: int, **given
 
     A row without a response is pending or failed, and is not suggested again.
     """
-    learner = lab_options.learner_from(
-        *(given[key] for key in ("learner", "operators", "max_size", "start"))
-    )
+    learner = lab_options.learner_from(given)
     sampler = methods.make_sampler(methods.describe_sampler(method), {})
     if given["model"]:
         if not isinstance(fused := load_models(given["model"])[0], FusedModel):

@@ -74,6 +74,7 @@ class _Conversion:
         problem = self.problem
         names = [problem["target"], *dict(problem["inputs"]).values()]
         for table in read_in_parts(path, names, problem["decimal"]):
+            self.notes += table.notes
             if not len(table.lines):
                 continue
             with located(path):

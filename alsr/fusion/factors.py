@@ -51,7 +51,7 @@ def _read(value: Any) -> _Choice | _Range:
 
 
 def _at(factor: _Range, unit: float) -> float:
-    value = factor.space.from_unit(np.array([unit])).item()
+    value = factor.space.from_unit(np.array([unit], float)).item()
     return round(value) if factor.is_whole else value
 
 

@@ -12,7 +12,7 @@ from alsr.lab.fit import Fit
 from alsr.protocols import Array, Rows
 
 MOST_DOTS = 3000
-TITLE_CHARACTERS = 130
+TITLE_CHARACTERS = 110
 
 
 def _spans_decades(values: Array) -> bool:

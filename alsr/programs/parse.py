@@ -12,7 +12,7 @@ from alsr.errors import UserError, nearest
 from alsr.programs.operators import OPCODES, OPERATORS, VARIABLE, Operator
 from alsr.programs.program import Program
 
-MAX_CHARACTERS = 100_000
+MAX_CHARACTERS = 1_000_000
 
 FUNCTIONS = {spelling: operator for operator in OPERATORS for spelling in operator.spellings}
 _SYNTAX = {operator.syntax: operator for operator in OPERATORS if operator.syntax}

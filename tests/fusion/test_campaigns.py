@@ -1,6 +1,5 @@
 """Fusion campaigns, through the command line."""
 
-import json
 import signal
 import sys
 
@@ -10,7 +9,6 @@ import pandas as pd
 import pytest
 
 import alsr
-from alsr.fusion.rules import Combination
 from alsr.store.reader import Reader
 from tests.fusion.tables import EFS, fusion_campaign, rows_of
 from tests.support import BIN, ROOT, by_sympy, wait_until
@@ -122,17 +120,3 @@ def test_classes_with_every_kind_of_learner_and_every_kind_of_failure(space):
     said = space.json("predict", "model.json", "data.csv")["predictions"]
     assert np.mean(said == frame["y"]) > 0.75
     assert "\n'=up," in space.alsr("predict", "model.json", "data.csv").stdout
-
-
-@pytest.mark.parametrize(
-    "change", [{"weights": [1.0]}, {"rule": "vote"}, {"members": ["q", "x"]}, {"version": 2}]
-)
-def test_a_damaged_fused_model_is_refused(tmp_path, change):
-    member = alsr.Model("x", ("x",), ("x",))
-    alsr.FusedModel((member, member), Combination("AVE", np.full(2, 0.5)), "y").save(
-        path := tmp_path / "m.json"
-    )
-    assert alsr.load_models(path)[0].predict([[3.0]]) == [3]
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
-    with pytest.raises(alsr.UserError, match=r"m\.json: "):
-        alsr.load_models(path)

@@ -102,6 +102,21 @@ def test_fit_reports_efs_importance_and_its_model_predicts_everywhere(space):
     np.testing.assert_allclose(module["model"](*X.T), predictions, 1e-8)
 
 
+def test_fit_takes_any_setting_and_draws_a_long_formula(space):
+    X, y = noisy(0)
+    space.table("data.csv", "a,b,c,y,sign", X, y, y > 0)
+    fit = ("fit", "data.csv", "--seconds", 0.5, "--set", "generations=2", "--learner")
+    found = space.json(*fit, "mrgp", "--target", "y", "--set", "choose=simplest")
+    assert found["size"] == min(each["size"] for each in found["front"])
+    space.alsr(*fit, "mrgp", "--target", "y", "--plot")
+    assert (
+        space.json(*fit, "gp-function", "--target", "sign", "--ignore", "y")["training"]["r2"] > 0
+    )
+    assert "two values" in space.alsr(*fit, "gp-function", "--target", "y", status=2).stderr
+    refused = space.alsr(*fit, "bgp", "--target", "y", "--set", "objectives=3", status=2)
+    assert "objectives: should be 2 or 4" in refused.stderr
+
+
 def test_ask_and_tell_finds_a_product():
     learner = ActiveLearner({"a": (1, 2), "b": (1, 2)}, learner="mrgp", settings={"generations": 3})
     for _ in range(8):

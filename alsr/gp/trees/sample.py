@@ -41,9 +41,8 @@ class Sample:
     def __init__(self, rows: Rows, hold_out: bool) -> None:
         """Too few rows for a split serve as both training and held-out rows."""
         is_held = lots(rows.X, salt=1) < HELD_OUT_SHARE * hold_out
-        if not FEWEST_HELD_OUT <= is_held.sum() <= len(is_held) / 2 or is_constant(
-            rows.y[~is_held]
-        ):
+        is_enough = FEWEST_HELD_OUT <= is_held.sum() <= len(is_held) / 2
+        if not is_enough or is_constant(rows.y[is_held]) or is_constant(rows.y[~is_held]):
             is_held[:] = False
         self.is_split = bool(is_held.any())
         self.training = rows.take(~is_held)
