@@ -123,7 +123,7 @@ class Model:
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Model":
         with located(path):
-            wanted = "a single formula. `load_models` reads every kind of model"
+            wanted = "a model of one formula. `load_models` reads every kind"
             first, *others = models_of(read_json(Path(path), [FORMAT], wanted))
         if others:
             raise UserError(f"{path} holds several equations. Read it with `load_models`.")

@@ -31,7 +31,7 @@ LEARNERS = {
     "hybrid": _Entry("hybrid", "Hybrid", HybridSettings, revision=2, most_rows=8192),
     "stackgp": _Entry("stackgp", "StackGP", StackGPSettings, revision=2, most_rows=1000),
     "mrgp": _Entry("mrgp", "MRGP", MRGPSettings, revision=1),
-    "efs": _Entry("efs", "EFS", EFSSettings, revision=1),
+    "efs": _Entry("efs", "EFS", EFSSettings, revision=2),
     "bgp": _Entry("bgp", "BGP", BGPSettings, revision=1),
     "gp-function": _Entry(
         "gp_function", "GPFunction", GPFunctionSettings, revision=1, only_classifies=True

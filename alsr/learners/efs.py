@@ -22,6 +22,7 @@ from alsr.protocols import Array, Memory, Rows
 KEPT_PER_INPUT = 3
 LIKE_A_PARENT, LIKE_ANOTHER = 0.95, 0.9999  # correlations that bar a candidate
 SMALLEST_GAIN = 1e-4  # of the unexplained variance, for each generation of a round
+ANY_INPUT = 0.25  # the share of parents that are drawn from the inputs alone
 TRIES_PER_CANDIDATE = 10  # most children of grown features are too large
 MOST_INPUTS = 200
 CANDIDATE_MODELS = 10  # from each round
@@ -45,6 +46,9 @@ class _Synthesis:
         self.importance = np.zeros(len(self.features))
 
     def _parent(self) -> int:
+        # An input that matters only in a product has no importance, and would win no tournament.
+        if self.rng.random() < ANY_INPUT:
+            return self.rng.randrange(self.sample.variables)
         entrants = self.rng.choices(range(len(self.features)), k=2)
         return max(entrants, key=self.importance.__getitem__)
 

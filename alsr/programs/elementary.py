@@ -63,12 +63,12 @@ def divide(a: Lanes, b: Lanes) -> Lanes:
 @inline
 def maximum(a: Lanes, b: Lanes) -> Lanes:
     """NaN if either is."""
-    return where(a < b, b, where(b == b, a, b))
+    return where(a > b, a, where(a == a, b, a))
 
 
 @inline
 def minimum(a: Lanes, b: Lanes) -> Lanes:
-    return where(a > b, b, where(b == b, a, b))
+    return where(a < b, a, where(a == a, b, a))
 
 
 @inline

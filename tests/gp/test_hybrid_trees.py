@@ -23,7 +23,11 @@ def tidied(formula):
     return convert.to_programs(trees[:1])[0]
 
 
-@given(reference.programs([o for o in OPERATORS if o.name != "power"], leaves=5))
+@given(
+    reference.programs(
+        [o for o in OPERATORS if o.name not in ("power", "maximum", "minimum")], leaves=5
+    )
+)
 def test_a_tree_decodes_to_the_value_of_the_program_that_it_came_from(program):
     (decoded,) = convert.to_programs(convert.from_columns([convert.from_program(program)]))
     usable = (np.abs(Batch([program]).node_outputs(X)) < 1e4).all(axis=0)

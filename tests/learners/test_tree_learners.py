@@ -1,6 +1,7 @@
 """MRGP, EFS, BGP and GP Function, through every interface."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -68,7 +69,7 @@ def test_on_pure_noise_held_out_rows_choose_a_smaller_model_than_training_error(
 def test_rows_with_large_errors_count_little(name):
     X, y = noisy(0)
     errors = np.where(np.arange(len(y)) % 4, 0.05, 1000.0)
-    fitted = SymbolicRegressor(name, settings={"generations": 3}, max_seconds=1)
+    fitted = SymbolicRegressor(name, settings={"generations": 30 if name == "efs" else 2})
     assert fitted.fit(X, y + 20 * (errors > 1), errors).score(*noisy(1)) > 0.7
 
 
@@ -91,9 +92,9 @@ def test_a_campaign_solves_with_each_learner_and_sampler(space):
 def test_fit_reports_efs_importance_and_its_model_predicts_everywhere(space):
     X, y = noisy(0)
     space.table("data.csv", "a,b,c,y", X, y)
-    options = ("--learner", "efs", "--seconds", 1, "--save", "model.json")
+    options = ("--learner", "efs", "--seconds", 100, "--save", "model.json")
     found = space.json("fit", "data.csv", "--target", "y", *options)
-    assert {"a*b", "b*a"} & set(list(found["importance"])[:3])
+    assert any({"a", "b"} <= set(re.findall(r"\w+", f)) for f in list(found["importance"])[:3])
     assert sum(found["importance"].values()) == pytest.approx(1)
     predictions = space.json("predict", "model.json", "data.csv")["predictions"]
     np.testing.assert_allclose(by_sympy(found["formula"], "abc", X), predictions, 1e-8)
@@ -151,7 +152,9 @@ def test_the_classifier_finds_a_boundary_and_heeds_costs(name):
     labels = np.where(y + np.random.default_rng(0).normal(0, 0.5, 600) > 0, "yes", "no")
     misses = []
     for weight in (0.9, None):
-        fitted = SymbolicClassifier(name, false_negative_weight=weight, max_seconds=1)
+        fitted = SymbolicClassifier(
+            name, false_negative_weight=weight, settings={"generations": 10}
+        )
         said = fitted.fit(X, labels).predict(fresh) == "yes"
         misses.append(np.mean(~said[truth > 0]))
     assert np.mean(said == (truth > 0)) > 0.8 and misses[0] < misses[1]

@@ -53,6 +53,8 @@ def test_binary_operators_agree_with_numpy(name):
         np.append(a, np.repeat(SPECIAL, len(SPECIAL))),
         np.append(b, np.tile(SPECIAL, len(SPECIAL))),
     )
+    if name in ("maximum", "minimum"):  # which of 0.0 and -0.0 NumPy gives depends on the CPU
+        a, b = np.where(a == 0, 0.0, a), np.where(b == 0, 0.0, b)
     program = Program.variable(0).apply(name, Program.variable(1))
     with np.errstate(all="ignore"):
         assert_agrees(evaluate(program, np.column_stack([a, b])), FUNCTIONS[name](a, b))

@@ -67,7 +67,7 @@ def test_folding_keeps_sympy_from_reading_rounding_as_zero():
         ("__import__('os').system('true')", "not arithmetic"),
         ("a.real", "not arithmetic"),
         ("(" * 5000 + "a" + ")" * 5000, "cannot read"),
-        ("a+" * 60_000 + "a", "characters"),
+        ("a+" * 600_000 + "a", "characters"),
     ],
 )
 def test_bad_formulas_are_explained(text, complaint):
