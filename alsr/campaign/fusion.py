@@ -101,10 +101,8 @@ def resolve_fusion(document: Mapping[str, Any], folder: Path) -> Manifest:
 
 def _describe_table(problem: _Problem, folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
     """The problem's part of a setup, and where its files are."""
-    if problem.task == "regression" and (problem.positive, problem.false_negative_weight) != (
-        None,
-        None,
-    ):
+    of_classes = problem.model_fields_set & {"positive", "false_negative_weight"}
+    if of_classes and problem.task == "regression":
         raise UserError('classes and their costs need task = "classification". Add it.')
     if problem.test is not None and "test_share" in problem.model_fields_set:
         raise UserError("give either a `test` file or a `test_share`.")
@@ -113,8 +111,9 @@ def _describe_table(problem: _Problem, folder: Path) -> tuple[dict[str, Any], di
         raise UserError("the fusion and test shares leave no rows to train on. Lower them.")
     given = {"data": problem.data, "test": problem.test}
     paths = {key: (folder / name).absolute() for key, name in given.items() if name is not None}
-    for path in (path for path in paths.values() if not os.path.isfile(path)):
-        raise UserError(f"{path} is no file. Check the path.")
+    for path in paths.values():
+        if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            raise UserError(f"{path} is no file that can be read. Check its path and permissions.")
     digests = {key: file_digest(path) for key, path in paths.items()}
     if digests.get("test") == digests["data"]:
         raise UserError("the test file is the training file. Give another, or a `test_share`.")

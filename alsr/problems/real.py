@@ -73,7 +73,8 @@ def describe_command(command: str | list[str], folder: Path) -> dict[str, Any]:
     # A script among the arguments is part of the problem; an interpreter on the path is not.
     scripts = [folder / word for word in words if len(word) < 200 and not Path(word).is_absolute()]
     is_code = [
-        path.suffix in (".py", ".sh", ".R", ".jl", ".m") or not n for n, path in enumerate(scripts)
+        path.suffix in (".py", ".sh", ".R", ".jl", ".m", ".jar") or not n
+        for n, path in enumerate(scripts)
     ]
     files = [
         file_digest(path)

@@ -36,7 +36,7 @@ def print_table(title, frame):
 
 
 def main(folder):
-    for name in ("pilot", "reduced", "table-1", "first-k"):
+    for name in ("pilot", "reduced", "table-1", "cheap", "first-k"):
         run_campaign(JOBS / "paper" / f"{name}.toml", folder / name)
     print_results(folder)
 
@@ -54,10 +54,11 @@ def print_results(folder):
     print_table("Chosen points", analysis.choices(reduced))
     print_table("Medians", readable.medians(analysis.medians(reduced)).query("problem in @KNOWN"))
 
-    full_rounds = analysis.load(folder / "table-1")
-    print_table("At Table 1 settings", readable.medians(analysis.medians(full_rounds)))
-    print_table("All pairs", readable.effects(analysis.overall(full_rounds)))
-    both = analysis.load(folder / "table-1", folder / "first-k")
+    for name in ("table-1", "cheap"):
+        results = analysis.load(folder / name)
+        print_table("At Table 1 settings", readable.medians(analysis.medians(results)))
+        print_table("All pairs", readable.effects(analysis.overall(results)))
+    both = analysis.load(folder / "cheap", folder / "first-k")
     effects = analysis.overall(both, ["std", "entropy-de"])
     is_own = effects["method"] == effects["baseline"] + ", first-k"
     print_table("The first-k ensemble against clusters", readable.effects(effects[is_own]))
