@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alsr.programs.interpreter import BLOCK_ROWS, Workspace, block_bytes, make_columns, run_block
+from alsr.programs.interpreter import (
+    BLOCK_ROWS,
+    ON_STACK,
+    Workspace,
+    block_of,
+    make_columns,
+    row_addresses,
+    run_block,
+)
 from alsr.programs.jit import inline
 from alsr.programs.lanes import BYTES, address_of, first_lane, fma, load, splat, total
 from alsr.protocols import Array
@@ -25,6 +33,7 @@ class TrainingSet(NamedTuple):
     """
 
     columns: Array  # (variables, padded rows)
+    addresses: Array  # of the columns
     response: Array  # (1, padded rows), centred, with a sum of squares of 1
     rows: int
 
@@ -36,7 +45,8 @@ def make_training_set(X: Array, y: Array) -> TrainingSet:
     centred -= centred.mean()  # again, for what rounding left of a large offset
     centred /= math.sqrt(np.square(centred).sum())
     order = np.roll(np.arange(len(y)), -np.abs(centred).argmin())
-    return TrainingSet(make_columns(X[order]), make_columns(centred[order, None]), len(y))
+    columns = make_columns(X[order])
+    return TrainingSet(columns, row_addresses(columns), make_columns(centred[order, None]), len(y))
 
 
 @inline
@@ -46,13 +56,14 @@ def correlation_error(
     """1 - r**2, or INVALID for an output that is constant or passes through a non-finite value."""
     origin = sums = squares = products = splat(0.0)
     for first_row in range(0, data.rows, BLOCK_ROWS):
-        output, stride = run_block(code, constants, data.columns, first_row, workspace, True, 0)
+        block = block_of(data.addresses, data.rows, first_row)
+        output, stride = run_block(code, constants, block, workspace, True, ON_STACK)
         if stride == 0:
             return INVALID
         if first_row == 0:
             origin = splat(first_lane(load(output)))
-        response = address_of(data.response) + 8 * first_row
-        for offset in range(0, block_bytes(data.columns, first_row), BYTES):
+        response = address_of(data.response) + block.offset
+        for offset in range(0, block.size, BYTES):
             difference = load(output + offset) - origin
             sums = sums + difference
             squares = fma(difference, difference, squares)

@@ -1,6 +1,7 @@
 """A formula over named columns, which predicts, saves, loads and exports."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import alsr
 from alsr.atomic import write_text
 from alsr.errors import UserError, located
 from alsr.manifest import require_version
-from alsr.programs.evaluate import evaluate
+from alsr.programs.evaluate import Batch
 from alsr.programs.operators import OPERATORS, VARIABLE
 from alsr.programs.parse import can_name_variable, parse
 from alsr.programs.printer import format_program
@@ -39,6 +40,10 @@ class Model:
     def program(self) -> Program:
         return parse(self.formula, self.symbols)
 
+    @cached_property
+    def _batch(self) -> Batch:
+        return Batch([self.program])
+
     @property
     def size(self) -> int:
         """The number of variables, constants and operators in it."""
@@ -47,40 +52,51 @@ class Model:
     @property
     def used(self) -> list[int]:
         """The places in `symbols` of those that the formula reads."""
-        return sorted({token - VARIABLE for token in self.program.code if token >= VARIABLE})
+        return self._batch.packed.used.tolist()
 
     def predict(self, X: Any) -> Array:
         """From an array with a column for each symbol, or a data frame or dict by column name."""
         if isinstance(X, Mapping) or hasattr(X, "columns"):
             return self._predict_by_name(X)
-        X = np.asarray(X, float)
+        X = _as_numbers(X, "X")
         if X.ndim != 2 or X.shape[1] != len(self.symbols):
             raise UserError(f"X must have shape (rows, {len(self.symbols)}), not {X.shape}.")
-        return evaluate(self.program, X)
+        return self._batch(X)[0]
 
     def _predict_by_name(self, data: Any) -> Array:
-        names = list(data.keys() if isinstance(data, Mapping) else data.columns)
         columns = []
         for place in self.used:
-            name = next((n for n in (self.columns[place], self.symbols[place]) if n in names), None)
+            name = next((n for n in (self.columns[place], self.symbols[place]) if n in data), None)
             if name is None:
                 raise UserError(f"the data has no column {self.columns[place]!r}. Add it.")
             columns.append(data[name])
-        shape = np.shape(data[names[0]]) if names else ()
-        return self.to_numpy()(*columns) if columns else np.full(shape, self.to_numpy()())
+        if columns:
+            return self._on_used(columns)
+        return np.full(next((np.shape(data[name]) for name in data), ()), self._on_used([]))
+
+    def _on_used(self, values: Sequence[Any]) -> Array:
+        """From what broadcasts together, for each symbol that the formula reads."""
+        pairs = zip(self.used, values, strict=True)
+        arrays = {place: _as_numbers(value, repr(self.columns[place])) for place, value in pairs}
+        try:
+            shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+        except ValueError:
+            shapes = " and ".join(str(array.shape) for array in arrays.values())
+            raise UserError(f"the inputs have the shapes {shapes}. Give them one shape.") from None
+        flat = {place: np.broadcast_to(a, shape).reshape(-1) for place, a in arrays.items()}
+        unread = next(iter(flat.values()), None)
+        columns = [flat.get(place, unread) for place in range(self._batch.variables)]
+        return self._batch.on_columns(columns, math.prod(shape)).reshape(shape)
 
     def to_numpy(self) -> Callable[..., Array]:
         """A function of the symbols that it reads, in order or by name. Arrays broadcast."""
         names = [self.symbols[place] for place in self.used]
-        program = parse(self.formula, names)
 
         def function(*arguments: Any, **by_name: Any) -> Array:
             given = dict(zip(names, arguments, strict=False)) | by_name
             if len(arguments) + len(by_name) != len(names) or given.keys() != set(names):
                 raise TypeError(f"the formula takes {', '.join(names) or 'no arguments'}")
-            arrays = np.broadcast_arrays(*(np.asarray(given[name], float) for name in names))
-            X = np.array([array.ravel() for array in arrays]).T if names else np.empty((1, 0))
-            return evaluate(program, X).reshape(arrays[0].shape if names else ())
+            return self._on_used([given[name] for name in names])
 
         return function
 
@@ -128,6 +144,13 @@ class Model:
         if others:
             raise UserError(f"{path} holds several equations. Read it with `load_models`.")
         return first
+
+
+def _as_numbers(values: Any, name: str) -> Array:
+    try:
+        return np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{name} must hold numbers ({error}). Convert it first.") from None
 
 
 class _File(Schema):

@@ -1,116 +1,185 @@
-"""Evaluate programs from Python."""
+"""Evaluate programs from Python, on arrays of any layout, which are never copied whole."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
 
 from alsr.programs.interpreter import (
     BLOCK_ROWS,
+    Block,
+    Output,
     Workspace,
     aligned_empty,
-    block_bytes,
-    copy_value,
-    make_columns,
     make_workspace,
+    padded,
+    row_addresses,
     run_block,
 )
-from alsr.programs.jit import entry_point
-from alsr.programs.lanes import address_of
-from alsr.programs.operators import FIRST_UNARY, VARIABLE
+from alsr.programs.jit import entry_point, inline
+from alsr.programs.lanes import BYTES, WIDTH, address_of, load_strided, prefetch, store
+from alsr.programs.operators import VARIABLE
 from alsr.programs.program import Program
 from alsr.protocols import Array
 
 
+class Inputs(NamedTuple):
+    """Where each variable's float64 values lie. The caller keeps those arrays alive."""
+
+    addresses: Array
+    strides: Array  # in bytes, from one row to the next
+    rows: int
+
+    @staticmethod
+    def of_matrix(X: Array) -> "Inputs":
+        return Inputs(row_addresses(X.T), np.full(X.shape[1], X.strides[0]), len(X))
+
+    @staticmethod
+    def of_columns(columns: Sequence[Array], rows: int) -> "Inputs":
+        addresses = np.array([column.ctypes.data for column in columns], np.int64)
+        return Inputs(addresses, np.array([c.strides[0] for c in columns], np.int64), rows)
+
+
+class Packed(NamedTuple):
+    """Programs end to end."""
+
+    code: Array
+    constants: Array
+    starts: Array  # (2, programs + 1): of each program's tokens, and of its constants
+    used: Array  # the variables that any of them reads
+
+    @staticmethod
+    def of(programs: Sequence[Program]) -> "Packed":
+        code = [*chain.from_iterable(program.code for program in programs)]
+        # The interpreter reads a first constant even from a program that has none.
+        constants = [*chain.from_iterable(program.constants for program in programs), 0.0]
+        starts = [
+            [0, *accumulate(len(program.code) for program in programs)],
+            [0, *accumulate(len(program.constants) for program in programs)],
+        ]
+        used = sorted(token - VARIABLE for token in set(code) if token >= VARIABLE)
+        return Packed(
+            np.array(code, np.int32), np.array(constants), np.array(starts), np.array(used, int)
+        )
+
+
+class Scratch(NamedTuple):
+    """One thread's memory."""
+
+    workspace: Workspace
+    gathered: Array  # (variables, rows of a block)
+    columns: Array  # (variables,) the address of each one's block
+
+    @staticmethod
+    def make(depth: int, variables: int, rows: int) -> "Scratch":
+        gathered = aligned_empty(variables, min(padded(rows), BLOCK_ROWS))
+        return Scratch(make_workspace(depth), gathered, np.empty(max(variables, 1), np.int64))
+
+
+@inline
+def _gather(target: int, source: int, stride: int, rows: int) -> None:
+    """Copy a column's rows into whole vectors. The last row fills what is left of the last."""
+    whole = rows // WIDTH
+    for vector in range(whole):
+        store(
+            target + vector * BYTES, load_strided(source + vector * WIDTH * stride, stride, WIDTH)
+        )
+    if rows % WIDTH:
+        last = load_strided(source + whole * WIDTH * stride, stride, rows % WIDTH)
+        store(target + whole * BYTES, last)
+
+
+@inline
+def _next_block(used: Array, inputs: Inputs, first_row: int, scratch: Scratch) -> Block:
+    """Rows that lie side by side in whole vectors are read where they are."""
+    rows = min(BLOCK_ROWS, inputs.rows - first_row)
+    for variable in used:
+        stride = inputs.strides[variable]
+        scratch.columns[variable] = source = inputs.addresses[variable] + first_row * stride
+        if stride != 8 or rows % WIDTH:
+            scratch.columns[variable] = address_of(scratch.gathered[variable])
+            _gather(scratch.columns[variable], source, stride, rows)
+            # The processor's own prefetcher loses track of a matrix that is read a column at a time.
+            for offset in range(0, rows * stride, max(stride, BYTES)):
+                prefetch(source + BLOCK_ROWS * stride + offset)
+    return Block(scratch.columns, 0, 8 * rows)
+
+
 @entry_point
 def run_programs(
-    code: Array,
-    constants: Array,
-    starts: Array,
-    columns: Array,
-    workspace: Workspace,
-    outputs: Array,
-    every_node: bool,
+    programs: Packed, inputs: Inputs, scratch: Scratch, outputs: Array, every_node: bool
 ) -> None:
-    """Overwrite `outputs` with a row for each program, or for each node of each program.
-
-    Program i's tokens start at `code[starts[0, i]]`, its constants at `constants[starts[1, i]]`.
-    """
-    row_bytes = 8 * columns.shape[1]
-    for first_row in range(0, columns.shape[1], BLOCK_ROWS):
+    """Overwrite `outputs` with a row for each program, or for each node of each program."""
+    code, constants, starts, used = programs
+    row_bytes = 8 * outputs.shape[1]
+    for first_row in range(0, inputs.rows, BLOCK_ROWS):
+        block = _next_block(used, inputs, first_row, scratch)
         for program in range(starts.shape[1] - 1):
             first_node = starts[0, program]
-            address, stride = run_block(
+            place = address_of(outputs[first_node if every_node else program]) + 8 * first_row
+            run_block(
                 code[first_node : starts[0, program + 1]],
                 constants[starts[1, program] :],
-                columns,
-                first_row,
-                workspace,
+                block,
+                scratch.workspace,
                 False,
-                address_of(outputs) + first_node * row_bytes if every_node else 0,
+                Output(place, row_bytes if every_node else 0),
             )
-            if not every_node:
-                target = address_of(outputs) + program * row_bytes + 8 * first_row
-                copy_value(target, address, stride, block_bytes(columns, first_row))
 
 
 class Batch:
-    """Programs packed for repeated evaluation by one thread."""
+    """Programs packed for repeated evaluation, by any number of threads."""
 
     def __init__(self, programs: Sequence[Program]) -> None:
-        self.code = np.fromiter(chain.from_iterable(p.code for p in programs), np.int32)
-        # The interpreter reads a first constant even from a program that has none.
-        self.constants = np.array([*chain.from_iterable(p.constants for p in programs), 0.0])
-        self.starts = np.zeros((2, len(programs) + 1), np.int64)
-        self.starts[0, 1:] = np.cumsum([len(p.code) for p in programs])
-        self.starts[1, 1:] = np.cumsum([len(p.constants) for p in programs])
-        self.variables = int(self.code.max(initial=VARIABLE - 1)) - VARIABLE + 1
-        leaves = (self.code < 0) | (self.code >= VARIABLE)
-        pushed = np.cumsum(np.where(leaves, 1, np.where(self.code < FIRST_UNARY, -1, 0)))
-        earlier_results = np.repeat(np.arange(len(programs)), np.diff(self.starts[0]))
-        self.workspace = make_workspace(int((pushed - earlier_results).max(initial=1)))
+        self.packed, self._count = Packed.of(programs), len(programs)
+        self._depth = max((program.depth for program in programs), default=1)
+        self.variables = int(self.packed.used[-1]) + 1 if len(self.packed.used) else 0
 
     def __call__(self, X: Array) -> Array:
         """Predictions, as (programs, rows). Non-finite values pass through as in NumPy."""
-        return self._run(X, self.starts.shape[1] - 1, every_node=False)
+        return self._on_matrix(X, every_node=False)
 
     def node_outputs(self, X: Array) -> Array:
         """Every node's output, leaves included, as (nodes in postfix order, rows)."""
-        return self._run(X, len(self.code), every_node=True)
+        return self._on_matrix(X, every_node=True)
 
-    def _run(self, X: Array, count: int, every_node: bool) -> Array:
+    def on_columns(self, columns: Sequence[Array], rows: int) -> Array:
+        """As a call, from a float64 array of shape (rows,) for each variable."""
+        are_alike = all(c.shape == (rows,) and c.dtype == np.float64 for c in columns)
+        if len(columns) < self.variables or not are_alike:
+            raise ValueError(f"{self.variables} float64 columns of {rows} rows are needed")
+        return self._run(Inputs.of_columns(columns, rows), every_node=False)
+
+    def _on_matrix(self, X: Array, every_node: bool) -> Array:
+        X = np.asarray(X, np.float64)
         if X.ndim != 2 or X.shape[1] < self.variables:
             raise ValueError(f"X must have shape (rows, {self.variables}), not {X.shape}")
-        columns = make_columns(X)
-        outputs = aligned_empty(count, columns.shape[1])
-        run_programs(
-            self.code, self.constants, self.starts, columns, self.workspace, outputs, every_node
-        )
-        return outputs[:, : len(X)]
+        return self._run(Inputs.of_matrix(X), every_node)
+
+    def _run(self, inputs: Inputs, every_node: bool) -> Array:
+        count = len(self.packed.code) if every_node else self._count
+        outputs = aligned_empty(count, padded(inputs.rows))
+        scratch = Scratch.make(self._depth, self.variables, inputs.rows)
+        run_programs(self.packed, inputs, scratch, outputs, every_node)
+        return outputs[:, : inputs.rows]
 
 
 class Tracer:
-    """Runs one program after another on the same rows, for one thread."""
+    """Runs one program after another on the same rows, in memory that one thread reuses."""
 
     def __init__(self, X: Array, most_nodes: int) -> None:
-        self._rows, self._columns = len(X), make_columns(X)
-        self._workspace = make_workspace(most_nodes)
-        self._outputs = aligned_empty(most_nodes, self._columns.shape[1])
+        self._X = np.asfortranarray(X, np.float64)
+        self._inputs = Inputs.of_matrix(self._X)
+        self._scratch = Scratch.make(most_nodes, X.shape[1], len(X))
+        self._outputs = aligned_empty(most_nodes, padded(len(X)))
 
     def __call__(self, program: Program, nodes: Sequence[int]) -> Array:
         """These nodes' outputs, as (nodes, rows)."""
         if len(program.code) > len(self._outputs):
             raise ValueError(f"a program of {len(program.code)} nodes does not fit this tracer")
-        run_programs(
-            np.array(program.code, np.int32),
-            np.array([*program.constants, 0.0]),
-            np.array([[0, len(program.code)], [0, 0]]),
-            self._columns,
-            self._workspace,
-            self._outputs,
-            True,
-        )
-        return self._outputs[list(nodes), : self._rows]
+        run_programs(Packed.of([program]), self._inputs, self._scratch, self._outputs, True)
+        return self._outputs[list(nodes), : len(self._X)]
 
 
 def evaluate(program: Program, X: Array) -> Array:

@@ -19,6 +19,7 @@ import filelock
 import llvmlite
 import numba
 import platformdirs
+from llvmlite import ir
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
@@ -39,6 +40,17 @@ class _Unoptimised(JITCodeLibrary):
 
     Numba would optimise every function and generate its machine code, callees included.
     """
+
+    def add_ir_module(self, module: Any) -> None:
+        """Loops stay as written. Most run a few times, and too randomly to predict, so each
+        remainder loop that unrolling or vectorising adds would cost a wrong guess."""
+        plain = ir.MDValue(module, [], name=str(len(module.metadata)))
+        plain.operands = (plain, module.add_metadata(["llvm.loop.disable_nonforced"]))
+        for function in module.functions:
+            for block in function.blocks:
+                if block.terminator.opname == "br":
+                    block.terminator.set_metadata("llvm.loop", plain)
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass

@@ -43,11 +43,22 @@ class ProgramModels:
         return format_program(fold_constants(self.programs[index]), names)
 
 
+def _has_constant_part(program: Program) -> bool:
+    """The smallest such part is an operator that follows its constant operands."""
+    code = program.code
+    return any(
+        0 <= token < VARIABLE and max(code[node - OPERATORS[token].arity : node]) < 0
+        for node, token in enumerate(code)
+    )
+
+
 def fold_constants(program: Program) -> Program:
     """Replace each part that reads no variable by its value.
 
     The text is shorter, and SymPy cannot read sin(pi) as 0 where the model computed 1.2e-16.
     """
+    if not _has_constant_part(program):
+        return program
     batch = Batch([program])
     values = batch.node_outputs(np.ones((1, batch.variables)))[:, 0].tolist()
     stack: list[Program] = []

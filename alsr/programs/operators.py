@@ -75,5 +75,6 @@ OPERATORS = (
 )
 
 OPCODES = {operator.name: opcode for opcode, operator in enumerate(OPERATORS)}
+STACK_CHANGES = {opcode: 1 - operator.arity for opcode, operator in enumerate(OPERATORS)}
 FIRST_UNARY = sum(operator.arity == 2 for operator in OPERATORS)
 VARIABLE = 64

@@ -1,8 +1,9 @@
 """A formula as the evaluator runs it."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
-from alsr.programs.operators import OPCODES, VARIABLE
+from alsr.programs.operators import OPCODES, STACK_CHANGES, VARIABLE
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Program:
     @staticmethod
     def variable(column: int) -> "Program":
         return Program((VARIABLE + column,))
+
+    @property
+    def depth(self) -> int:
+        """The most values that it holds on the stack at once."""
+        return max(accumulate([STACK_CHANGES.get(token, 1) for token in self.code]))
 
     def apply(self, operator: str, right: "Program | None" = None) -> "Program":
         """This program as the only or the left operand of an operator."""

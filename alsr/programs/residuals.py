@@ -9,10 +9,13 @@ from alsr.programs import derivatives, elementary
 from alsr.programs.calls import jump_table
 from alsr.programs.interpreter import (
     BLOCK_ROWS,
+    Output,
     Workspace,
     aligned_empty,
+    block_of,
     make_columns,
     make_workspace,
+    row_addresses,
     run_block,
 )
 from alsr.programs.jit import Kernel, inline, kernel
@@ -29,6 +32,7 @@ class Target(NamedTuple):
     """
 
     columns: Array  # (variables, padded rows)
+    addresses: Array  # of the columns
     response: Array  # (padded rows,) g(scale * y)
     scales: Array  # (padded rows,), 0 in the padding
     is_bent: bool
@@ -42,7 +46,10 @@ def make_target(X: Array, y: Array, scales: Array | float, is_bent: bool) -> Tar
     response[:] = padded_scales[:] = 0
     padded_scales[: len(y)] = scales
     response[: len(y)] = np.arcsinh(y * scales) if is_bent else y * scales
-    return Target(columns, response, padded_scales, is_bent, len(y), float(np.median(y)))
+    typical = float(np.median(y))
+    return Target(
+        columns, row_addresses(columns), response, padded_scales, is_bent, len(y), typical
+    )
 
 
 class Tape(NamedTuple):
@@ -86,15 +93,9 @@ def dot(first: int, second: int, size: int) -> float:
 def trace(code: Array, constants: Array, target: Target, tape: Tape) -> bool:
     """Fill `tape.values`. False as soon as one is not finite."""
     for first_row in range(0, target.rows, BLOCK_ROWS):
-        result, _ = run_block(
-            code,
-            constants,
-            target.columns,
-            first_row,
-            tape.workspace,
-            True,
-            address_of(tape.values),
-        )
+        block = block_of(target.addresses, target.rows, first_row)
+        output = Output(address_of(tape.values) + block.offset, 8 * tape.values.shape[1])
+        result, _ = run_block(code, constants, block, tape.workspace, True, output)
         if result == 0:
             return False
     return True

@@ -33,7 +33,7 @@ def test_the_defaults_are_table_1():
     assert tuple(learner(generations=1000).recipe) == (300, 30, 33, 237, 30, 5, 100, 1000)
 
 
-@pytest.mark.parametrize("rows", [5, 300])
+@pytest.mark.parametrize("rows", [5, 600])
 def test_a_population_is_full_distinct_valid_and_scored_by_correlation(rows):
     X, y, *_ = data(rows)
     stackgp = learner(max_size=12, islands=1)

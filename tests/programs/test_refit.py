@@ -13,7 +13,7 @@ from tests.programs.reference import FUNCTIONS
 
 @pytest.mark.parametrize("operator", OPERATORS, ids=lambda o: o.name)
 def test_derivatives_match_finite_differences(operator):
-    X = np.random.default_rng(0).uniform(0.1, 0.9, (300, 2))
+    X = np.random.default_rng(0).uniform(0.1, 0.9, (600, 2))
     program = Program.variable(0).apply(operator.name, *[Program.variable(1)][: operator.arity - 1])
     adjoints = refit(program, make_target(X, X[:, 0], 1.0, False), free=[]).adjoints
     for column in range(operator.arity):

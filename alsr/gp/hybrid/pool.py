@@ -16,7 +16,7 @@ from alsr.gp.hybrid.description import subtree_bits
 from alsr.gp.hybrid.tree import TREE, Tree
 from alsr.gp.rng import below, scramble, uniform
 from alsr.programs import elementary
-from alsr.programs.interpreter import aligned_empty
+from alsr.programs.interpreter import aligned_empty, padded
 from alsr.programs.jit import kernel
 from alsr.programs.lanes import (
     BYTES,
@@ -55,7 +55,7 @@ class Pool(NamedTuple):
 
 
 def make_pool(rows: int, variables: int) -> Pool:
-    rows = -(-min(rows, SCAN_ROWS) // WIDTH) * WIDTH
+    rows = padded(min(rows, SCAN_ROWS))
     basics = count_basics(variables)
     groups = (int(np.clip(POOL_VALUES // rows, FEWEST_BLOCKS, MOST_BLOCKS)) + basics) // WIDTH
     bits, scores = aligned_empty(2, groups * WIDTH)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alsr.programs.interpreter import aligned_empty
+from alsr.programs.interpreter import aligned_empty, padded
 from alsr.programs.jit import entry_point, inline
-from alsr.programs.lanes import BYTES, WIDTH, address_of, fma, load, store
+from alsr.programs.lanes import BYTES, address_of, fma, load, store
 from alsr.protocols import Array
 
 PENALTIES = 100
@@ -77,7 +77,7 @@ def lasso_path(gram: Array, correlations: Array, rows: int, tolerance: float = T
     columns = len(correlations)
     penalties = np.abs(correlations).max(initial=0) * _SHARES[columns > rows]
     path = Path(np.zeros((PENALTIES, columns)), np.zeros(PENALTIES))
-    padded = aligned_empty(columns + 1, -(-columns // WIDTH) * WIDTH)
-    padded[:-1, :columns], padded[-1, :columns], padded[:, columns:] = gram, correlations, 0
-    count = _descend(padded, correlations, penalties, tolerance, padded[-1], path)
+    table = aligned_empty(columns + 1, padded(columns))
+    table[:-1, :columns], table[-1, :columns], table[:, columns:] = gram, correlations, 0
+    count = _descend(table, correlations, penalties, tolerance, table[-1], path)
     return Path(path.weights[:count], path.r_squared[:count])
