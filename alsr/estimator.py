@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -30,9 +31,11 @@ def fit_estimator(estimator: Any, rows: Rows, target: str) -> Fit:
     # As plain values, since a grid search may give arrays and NumPy's own integers.
     plain = {key: np.asarray(value).tolist() for key, value in given.items()}
     learner = describe_learner(estimator.learner, plain)
-    seed, jobs = int(check_random_state(estimator.random_state).randint(2**31)), estimator.n_jobs
+    seed, jobs = estimator.random_state, estimator.n_jobs
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
+        seed = check_random_state(seed).randint(2**31)
     with island_threads(jobs if jobs and jobs > 0 else None) as threads:
-        search = Search(learner, template.symbols, seed, threads)
+        search = Search(learner, template.symbols, int(seed), threads)
         return fit_rows(search, rows, template, estimator.max_seconds, validate=False)
 
 

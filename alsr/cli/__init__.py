@@ -1,5 +1,6 @@
 """The `alsr` command. Each subcommand is imported when called, so that `--help` is quick."""
 
+import gc
 import importlib
 import logging
 import os
@@ -10,7 +11,7 @@ import click
 
 import alsr
 from alsr.errors import UserError, nearest
-from alsr.execution.machine import SINGLE_THREADED
+from alsr.threads import SINGLE_THREADED
 
 BAD_INPUT = 2
 
@@ -40,11 +41,16 @@ class _Commands(click.Group):
         return [name for name, (_, summary) in _COMMANDS.items() if summary]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # Before NumPy loads: our threads are the islands, and a library's would compete.
-        os.environ.update(SINGLE_THREADED)
+        os.environ.update(SINGLE_THREADED)  # before NumPy loads
         if cmd_name not in _COMMANDS:
             ctx.fail(f"No such command {cmd_name!r}. {nearest(cmd_name, self.list_commands(ctx))}")
-        return getattr(importlib.import_module(f"alsr.cli.{_COMMANDS[cmd_name][0]}"), cmd_name)
+        # Libraries' objects live to the end. Searching them for garbage, as they load and again
+        # at exit, would add half a second to a command.
+        gc.disable()
+        module = importlib.import_module(f"alsr.cli.{_COMMANDS[cmd_name][0]}")
+        gc.freeze()
+        gc.enable()
+        return getattr(module, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -19,6 +19,7 @@ from alsr.execution.slurm.site import Site, load_site
 from alsr.manifest import Manifest
 from alsr.store.reader import Reader
 from alsr.store.writer import Store
+from alsr.threads import ISLANDS
 
 PILOT_START_SECONDS = 30  # for workers to start, and to compile on a first run
 
@@ -68,7 +69,7 @@ def _from_pilot(manifest: Manifest, seconds: int) -> Estimate:
 def _describe(result: Estimate, site: Site, nodes: int) -> str:
     cores = nodes * site.cores_per_node
     walls = [
-        Forecast(total, longest).wall_seconds(cores, min(site.threads, machine.ISLANDS))
+        Forecast(total, longest).wall_seconds(cores, min(site.threads, ISLANDS))
         for total, longest in zip(result.cpu_seconds, result.longest_trial, strict=True)
     ]
     hours = [

@@ -8,8 +8,8 @@ import click
 
 from alsr.cli.text import duration
 from alsr.execution.forecast import forecast
-from alsr.execution.machine import ISLANDS
 from alsr.store.ledger import Ledger
+from alsr.threads import ISLANDS
 
 BAR_SECONDS = 0.5
 # Lines come after a tenth of the time so far, within these, so that a night's log stays short.

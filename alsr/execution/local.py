@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Self
 
 import alsr
-from alsr.execution.machine import SINGLE_THREADED
 from alsr.execution.messages import Command, Died, Event
 from alsr.execution.signals import blocking_stop_signals
+from alsr.threads import SINGLE_THREADED
 
 
 class _Process:

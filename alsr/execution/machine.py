@@ -8,17 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from alsr.errors import UserError
+from alsr.threads import ISLANDS
 
-ISLANDS = 4  # Table 1's
 # In order: mpiexec inside a Slurm job starts its own helpers with srun.
 _LAUNCHERS = (
     ("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"),
     ("PMI_SIZE", "PMI_RANK"),
     ("SLURM_STEP_NUM_TASKS", "SLURM_PROCID"),
-)
-# A worker's threads are its islands; a library's own would compete with them.
-SINGLE_THREADED = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 _UNBIND = (
     "Give srun its own --cpus-per-task, which it may not inherit from sbatch; "

@@ -20,6 +20,7 @@ HELD_OUT_SHARE = 0.2
 MOST_MEASURED = 100_000
 FIRST_STAGE = 0.8  # the share of the time for the search without the held-out rows
 ROUNDS_WITHOUT_A_CLOCK = 30
+SHORT_ROUND, FOLD_ROUND = 1 / 2, 2 / 3  # on few rows, of a round; and in a fold, of that
 
 
 @dataclass(frozen=True)
@@ -81,10 +82,11 @@ def fit_rows(
         return began + share * seconds if seconds else math.inf
 
     limit = math.inf if seconds else ROUNDS_WITHOUT_A_CLOCK
-    patience = 2 if total < FEWEST_FOR_ONE_SPLIT else 8
-    held = next(folds_of(rng, rows, round(1 / HELD_OUT_SHARE)))
+    patience = 8
+    if total < FEWEST_FOR_ONE_SPLIT:
+        search, patience = search.shortened(SHORT_ROUND), 2
     held_out, method = UNMEASURED, "not measured"
-    if validate and total >= FEWEST_FOR_ONE_SPLIT and 1 < held.sum() <= len(held) / 2:
+    if validate and (held := _set_aside(rng, rows)) is not None:
         unseen, seen = rows.take(held), rows.take(rng.permutation(np.flatnonzero(~held))[:most])
         loop = search.begin(seen)
         search.settle(loop, deadline(FIRST_STAGE), patience, limit)
@@ -96,23 +98,34 @@ def fit_rows(
             search.settle(loop, deadline(1), most=limit)
     else:
         loop = search.begin(rows.take(rng.permutation(len(rows.y))[:most]))
-        search.settle(loop, deadline(0.5 if validate else 1), patience, limit)
+        needed = search.settle(loop, deadline(0.5 if validate else 1), patience, limit)
         if validate:
-            held_out, method = cross_validate(rng, loop.rows, _fresh_search(search, deadline(1)))
+            held_out, method = cross_validate(rng, loop.rows, _afresh(search, needed, deadline(1)))
     return _summarise(loop, rows, template, held_out, method, total)
+
+
+def _set_aside(rng: np.random.Generator, rows: Rows) -> Array | None:
+    """A mask of rows to hold out, unless there are too few or too many are replicates."""
+    if len(rows.y) < FEWEST_FOR_ONE_SPLIT:
+        return None
+    held = next(folds_of(rng, rows, round(1 / HELD_OUT_SHARE)))
+    return held if 1 < held.sum() <= len(held) / 2 else None
 
 
 def _predict(loop: Loop, X: Array) -> Array:
     return loop.fitted.take([int(loop.fitted.bits.argmin())]).predict(X)[0]
 
 
-def _fresh_search(search: Search, deadline: float) -> Callable[[Rows, Array], Array | None]:
+def _afresh(search: Search, rounds: int, deadline: float) -> Callable[[Rows, Array], Array | None]:
+    """Each fold gets as many rounds as the whole search needed, within its share of the time."""
+    allowed = (deadline - time.monotonic()) / FOLDS
+
     def predict(rows: Rows, X: Array) -> Array | None:
         if search.should_stop() or time.monotonic() > deadline:
             return None
-        fold = replace(search, report=lambda loop: None)
+        fold = replace(search.shortened(FOLD_ROUND), report=lambda loop: None)
         loop = fold.begin(rows, stream=1)
-        fold.settle(loop, most=1)
+        fold.settle(loop, time.monotonic() + allowed, most=rounds)
         return _predict(loop, X)
 
     return predict
@@ -135,9 +148,9 @@ def _summarise(
             (errors[j].rmse for j in front), default=math.inf
         ):
             front.append(i)
-    rivals = [
+    rivals = (
         (named[i], float(models.bits[i] - models.bits[best])) for i in _rivals(models, best, rows)
-    ]
+    )
     verdict = judge_fit(named[best], rivals, total, errors[best].relative, held_out.relative)
     if is_constant(rows.y):
         verdict = Verdict("no relation", "The response is the same in every row.")
@@ -155,7 +168,7 @@ def _summarise(
     )
 
 
-def _rivals(models: Models, best: int, rows: Rows) -> list[int]:
+def _rivals(models: Models, best: int, rows: Rows) -> Iterator[int]:
     """The models that are not the best one written another way, most plausible first."""
     rng = np.random.default_rng(0)
     # Mixing the rows' coordinates gives points at which formulas that tie on the rows can part.
@@ -164,4 +177,4 @@ def _rivals(models: Models, best: int, rows: Rows) -> list[int]:
         differs = ~np.isclose(
             predictions, predictions[best], rtol=1e-6, atol=0, equal_nan=True
         ).all(axis=1)
-    return [i for i in np.argsort(models.bits, kind="stable").tolist() if differs[i]]
+    yield from (i for i in np.argsort(models.bits, kind="stable").tolist() if differs[i])

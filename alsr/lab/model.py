@@ -84,9 +84,7 @@ class Model:
             shapes = " and ".join(str(array.shape) for array in arrays.values())
             raise UserError(f"the inputs have the shapes {shapes}. Give them one shape.") from None
         flat = {place: np.broadcast_to(a, shape).reshape(-1) for place, a in arrays.items()}
-        unread = next(iter(flat.values()), None)
-        columns = [flat.get(place, unread) for place in range(self._batch.variables)]
-        return self._batch.on_columns(columns, math.prod(shape)).reshape(shape)
+        return self._batch.on_columns(flat, math.prod(shape)).reshape(shape)
 
     def to_numpy(self) -> Callable[..., Array]:
         """A function of the symbols that it reads, in order or by name. Arrays broadcast."""

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import joblib
@@ -19,6 +19,7 @@ from alsr.learners import LEARNERS, make_learner
 from alsr.protocols import Rows
 from alsr.space import Space
 from alsr.streams import Seed
+from alsr.threads import ISLANDS
 
 EXACT_FIT = 1e-22  # a relative error that only rounding explains
 SMALLEST_GAIN = 1.0  # in bits, for a round to count as progress
@@ -27,8 +28,8 @@ SMALLEST_GAIN = 1.0  # in bits, for a round to count as progress
 @contextlib.contextmanager
 def island_threads(count: int | None = None) -> Iterator[IslandThreads]:
     """By default on every core that islands can use. Leaving the block stops them."""
-    count = count or min(joblib.cpu_count(), 4)
-    with ThreadPoolExecutor(count) as pool:
+    count = count or min(joblib.cpu_count(), ISLANDS)
+    with ThreadPoolExecutor(count) if count > 1 else contextlib.nullcontext() as pool:
         threads = IslandThreads(pool)
         try:
             yield threads
@@ -53,6 +54,14 @@ class Search:
         """Of more rows, random ones are searched, and others measure the errors."""
         return LEARNERS[self.learner["name"]].most_rows
 
+    def shortened(self, share: float) -> "Search":
+        """With this share of each round, for a learner that loses little by it."""
+        if not LEARNERS[self.learner["name"]].settles_early:
+            return self
+        settings = self.learner["settings"]
+        shorter = settings | {"generations": math.ceil(share * settings["generations"])}
+        return replace(self, learner={**self.learner, "settings": shorter})
+
     def begin(self, rows: Rows, stream: int = 0) -> Loop:
         space = Space.around(self.symbols, rows.X)
         loop = Loop(
@@ -64,11 +73,11 @@ class Search:
 
     def settle(
         self, loop: Loop, deadline: float = math.inf, patience: int = 2, most: float = math.inf
-    ) -> None:
+    ) -> int:
         """Run one round, and more until `patience` in a row, and half of all, bring nothing.
 
         It also stops at an exact fit, after `most` rounds, or before a round that would pass the
-        deadline.
+        deadline. Gives the number of rounds up to the last that brought something.
         """
         best, gained, rounds = math.inf, 0, 0
         while True:
@@ -82,7 +91,6 @@ class Search:
             error = relative_errors(models.take([models.best]).predict(rows.X), rows.y)[0]
             is_exact = error <= EXACT_FIT or error * rows.y.var() <= rows.tolerance**2
             is_late = 2 * time.monotonic() - began > deadline
-            if is_exact or is_late or rounds >= most or self.should_stop():
-                return
-            if rounds - gained >= max(patience, gained):
-                return
+            has_settled = rounds - gained >= max(patience, gained)
+            if is_exact or is_late or has_settled or rounds >= most or self.should_stop():
+                return gained

@@ -11,7 +11,13 @@ import numpy as np
 from alsr.errors import UserError, located, nearest
 from alsr.gp.islands import IslandThreads
 from alsr.learners.settings import HybridSettings, SharedSettings, StackGPSettings
-from alsr.learners.tree_settings import BGPSettings, EFSSettings, GPFunctionSettings, MRGPSettings
+from alsr.learners.tree_settings import (
+    MOST_ROWS,
+    BGPSettings,
+    EFSSettings,
+    GPFunctionSettings,
+    MRGPSettings,
+)
 from alsr.programs.parse import parse
 from alsr.protocols import Learner, Models, Rows
 from alsr.validation import validate
@@ -23,12 +29,15 @@ class _Entry:
     factory: str
     settings: type[SharedSettings]
     revision: int  # raise it with any change that alters the learner's results
-    most_rows: int = 16_384  # that `fit` gives it
+    most_rows: int = MOST_ROWS  # that `fit` gives it
     only_classifies: bool = False
+    settles_early: bool = False  # whether, on few rows, part of a round finds what a whole one does
 
 
 LEARNERS = {
-    "hybrid": _Entry("hybrid", "Hybrid", HybridSettings, revision=2, most_rows=8192),
+    "hybrid": _Entry(
+        "hybrid", "Hybrid", HybridSettings, revision=3, most_rows=8192, settles_early=True
+    ),
     "stackgp": _Entry("stackgp", "StackGP", StackGPSettings, revision=2, most_rows=1000),
     "mrgp": _Entry("mrgp", "MRGP", MRGPSettings, revision=1),
     "efs": _Entry("efs", "EFS", EFSSettings, revision=2),
@@ -48,8 +57,9 @@ def describe_learner(
         raise UserError(f"unknown learner {name!r}. {nearest(name, LEARNERS)}", ("learner",))
     of_others = {
         key: f"It is a setting of the learner {other!r}, not of {name!r}: choose that, or drop it."
+        for key in settings
         for other, entry in reversed(LEARNERS.items())
-        for key in entry.settings.model_fields
+        if key in entry.settings.model_fields
     }
     with located("settings"):
         resolved = validate(LEARNERS[name].settings, settings, {**(misplaced or {}), **of_others})

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from alsr.errors import nearest
 from alsr.programs.operators import OPERATORS
+from alsr.threads import ISLANDS
 from alsr.validation import Schema
 
 _SPELLINGS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}
@@ -47,7 +48,7 @@ def _known_ingredients(names: list[str]) -> list[str]:
 
 
 class SharedSettings(Schema):
-    islands: int = Field(4, ge=1, le=256)
+    islands: int = Field(ISLANDS, ge=1, le=256)
     formulas: list[str] = Field([], max_length=100)  # to start from
 
 

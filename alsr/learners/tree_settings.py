@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from alsr.gp.trees.primitives import PRIMITIVES
 from alsr.learners.settings import ARITHMETIC, SharedSettings, canonical_operators
 
+MOST_ROWS = 16_384  # of more, each round draws its own
 OPERATOR_SETS = {
     "W": ARITHMETIC,
     "X": ["exp", "log"],

@@ -11,11 +11,11 @@ from alsr.gp.trees import ranking
 from alsr.gp.trees.linear import Sum, regress
 from alsr.gp.trees.primitives import Tree, from_program
 from alsr.gp.trees.sample import Sample
+from alsr.learners.tree_settings import MOST_ROWS
 from alsr.programs.models import ProgramModels
 from alsr.programs.program import Program
 from alsr.protocols import Array, Memory, Rows, Streams, Threads
 
-MOST_ROWS = 16_384  # of more, each round draws its own
 KEPT_FOR_ERROR, KEPT_FROM_FRONT = 10, 10
 BITS_PER_TERM, BITS_PER_NODE = 1.0, 0.02
 UNTESTED_FACTOR = 4  # a model pays this many times more for its size if no row was held out

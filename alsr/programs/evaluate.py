@@ -1,6 +1,6 @@
 """Evaluate programs from Python, on arrays of any layout, which are never copied whole."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -36,9 +36,11 @@ class Inputs(NamedTuple):
         return Inputs(row_addresses(X.T), np.full(X.shape[1], X.strides[0]), len(X))
 
     @staticmethod
-    def of_columns(columns: Sequence[Array], rows: int) -> "Inputs":
-        addresses = np.array([column.ctypes.data for column in columns], np.int64)
-        return Inputs(addresses, np.array([c.strides[0] for c in columns], np.int64), rows)
+    def of_columns(columns: Mapping[int, Array], rows: int) -> "Inputs":
+        addresses, strides = np.zeros((2, max(columns, default=-1) + 1), np.int64)
+        for variable, column in columns.items():
+            addresses[variable], strides[variable] = column.ctypes.data, column.strides[0]
+        return Inputs(addresses, strides, rows)
 
 
 class Packed(NamedTuple):
@@ -100,7 +102,7 @@ def _next_block(used: Array, inputs: Inputs, first_row: int, scratch: Scratch) -
         if stride != 8 or rows % WIDTH:
             scratch.columns[variable] = address_of(scratch.gathered[variable])
             _gather(scratch.columns[variable], source, stride, rows)
-            # The processor's own prefetcher loses track of a matrix that is read a column at a time.
+            # The processor's own prefetcher loses track of a matrix that is read by column.
             for offset in range(0, rows * stride, max(stride, BYTES)):
                 prefetch(source + BLOCK_ROWS * stride + offset)
     return Block(scratch.columns, 0, 8 * rows)
@@ -144,11 +146,11 @@ class Batch:
         """Every node's output, leaves included, as (nodes in postfix order, rows)."""
         return self._on_matrix(X, every_node=True)
 
-    def on_columns(self, columns: Sequence[Array], rows: int) -> Array:
-        """As a call, from a float64 array of shape (rows,) for each variable."""
-        are_alike = all(c.shape == (rows,) and c.dtype == np.float64 for c in columns)
-        if len(columns) < self.variables or not are_alike:
-            raise ValueError(f"{self.variables} float64 columns of {rows} rows are needed")
+    def on_columns(self, columns: Mapping[int, Array], rows: int) -> Array:
+        """As a call, from a float64 array of shape (rows,) for each variable that is read."""
+        are_alike = all(c.shape == (rows,) and c.dtype == np.float64 for c in columns.values())
+        if not (are_alike and columns.keys() >= set(self.packed.used.tolist())):
+            raise ValueError(f"each variable needs a float64 column of {rows} rows")
         return self._run(Inputs.of_columns(columns, rows), every_node=False)
 
     def _on_matrix(self, X: Array, every_node: bool) -> Array:

@@ -128,7 +128,13 @@ def _load_or_compile(function: Kernel, signature: tuple[Any, ...]) -> Kernel:
     with lock, _numba_cache_in(folder):
         if not any(folder.glob("*.ready")):
             logging.getLogger(__name__).info("Compiling for this CPU. Later runs skip this.")
-        dispatcher = numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function)
+        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        # `compile` would find the stored code too, but only after loading all of Numba's compiler.
+        if stored := dispatcher._cache._load_overload(signature, cpu_target.target_context):
+            dispatcher.add_overload(stored)
+        else:
+            dispatcher.compile(signature)
+        dispatcher.disable_compile()
         ready.touch()
     return dispatcher
 

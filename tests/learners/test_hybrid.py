@@ -50,6 +50,28 @@ def test_laws_with_any_constants_are_recovered_without_the_idle_input(formula, X
     assert "c" not in found.replace("cos", "")
 
 
+@pytest.mark.parametrize("X", [POSITIVE, SIGNED])
+def test_a_power_product_takes_no_search(X):
+    rows = Rows(X, -2.7 * X[:, 0] ** 3 * X[:, 2])
+    hybrid = make_learner(describe_learner("hybrid", {}), NAMES)
+    memory, evaluations = hybrid.search(None, rows, np.random.default_rng, IslandThreads())
+    found = hybrid.models(memory, rows).formula(0, NAMES)
+    np.testing.assert_allclose(by_sympy(found, NAMES, X), rows.y, 1e-12)
+    assert evaluations < 10 and "b" not in found
+
+
+@pytest.mark.parametrize(
+    "formula", ["a/sqrt(1 - b**2/(5*c)**2)", "a*b*(1/c - 1/(a + b))", "a/(1.37 + b)"]
+)
+def test_an_exact_formula_is_written_about_as_briefly_as_the_law(formula):
+    models = fitted(Rows(POSITIVE, by_sympy(formula, NAMES, POSITIVE)), rounds=1)
+    found = models.formula(models.best, NAMES)
+    np.testing.assert_allclose(
+        *(by_sympy(f, NAMES, 1.1 * POSITIVE) for f in (found, formula)), 1e-9
+    )
+    assert len(parse(found, NAMES).code) <= len(parse(formula, NAMES).code) + 1
+
+
 def test_only_constants_that_the_data_allows_are_made_simple():
     models = fitted(Rows(POSITIVE, 2.0003 * POSITIVE[:, 0] ** 2 + 0.5 * POSITIVE[:, 1]))
     assert sorted(parse(models.formula(models.best, NAMES), NAMES).constants) == [

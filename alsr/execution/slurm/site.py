@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from alsr.errors import located
+from alsr.threads import ISLANDS
 from alsr.validation import Schema, read_toml, validate
 
 
@@ -30,7 +31,7 @@ class Site(Schema):
     partition: Word | None = None
     account: Word | None = None
     cores_per_node: int = Field(40, ge=1)
-    threads: int = Field(4, ge=1)  # of an MPI rank, and of an array task
+    threads: int = Field(ISLANDS, ge=1)  # of an MPI rank, and of an array task
     time: Time = "04:00:00"  # of one pass
     warning_seconds: int = Field(120, ge=5, le=65535)
     memory_per_core: Memory = "1G"
@@ -65,5 +66,5 @@ def load_site(path: Path | None, threads: int | None = None) -> Site:
         if threads:
             table["threads"] = threads
         elif isinstance(cores := table.get("cores_per_node"), int):
-            table.setdefault("threads", max(min(cores, Site().threads), 1))
+            table.setdefault("threads", max(min(cores, ISLANDS), 1))
         return validate(Site, table)

@@ -25,6 +25,9 @@ class Node(NamedTuple):
     free: bool = False
 
 
+Factors = tuple[Node, ...]
+
+
 def term(coefficient: float, *factors: Node, free: bool = False) -> Node:
     return Node(TERM, coefficient, factors, free)
 
@@ -47,6 +50,11 @@ def from_columns(trees: Sequence[Columns]) -> Array:
         for name, column in zip(_FIELDS, columns, strict=True):
             record[name][:size] = column
     return records
+
+
+def joined(arrays: Sequence[Array]) -> Array:
+    """Given the type, NumPy need not compare the arrays' fields, which takes longer than a fit."""
+    return np.concatenate(arrays, dtype=TREE)
 
 
 def to_columns(records: Array) -> list[Columns]:

@@ -23,7 +23,7 @@ from alsr.gp.hybrid.tree import (
     count_free,
     is_sum,
 )
-from alsr.gp.rng import below
+from alsr.gp.rng import below, uniform
 from alsr.programs.calls import by_reference
 from alsr.programs.jit import entry_point, kernel
 from alsr.protocols import Array
@@ -35,6 +35,7 @@ CELLS = SIZE_BANDS * FUNCTION_COUNTS
 ALIKE = 1e-6  # trees whose sums of squares differ by less are taken to be one function
 TOURNAMENT = 3
 CHILDREN_AFTER_EXACT = 300  # for each fitted constant, to find a shorter way of writing it
+WALK_LENGTH, LONGEST_STEP = 100, 10.0  # in children before a return to the best; in bits
 FINAL_STEPS, FINAL_GAIN = 60, 1e-6
 
 
@@ -64,10 +65,12 @@ class Island(NamedTuple):
     archive: Array  # (CELLS,) trees
     members: Array  # the filled cells
     child: Array  # one tree
+    walker: Array  # one tree: the exact one from which shorter ones are sought
 
 
 def make_island(bench: Bench, pool: Pool) -> Island:
-    return Island(bench, pool, np.empty(CELLS, TREE), np.empty(CELLS, np.int64), np.empty(1, TREE))
+    child, walker = np.empty((2, 1), TREE)
+    return Island(bench, pool, np.empty(CELLS, TREE), np.empty(CELLS, np.int64), child, walker)
 
 
 @kernel
@@ -104,6 +107,13 @@ def _offer(island: Island, count: int, tree: Tree) -> int:
     copy_tree(archive[cell], tree)
     archive[cell]["cell"] = cell
     return kept + 1
+
+
+@kernel
+def _offer_and_snap(island: Island, count: int, tree: Tree) -> int:
+    count = _offer(island, count, tree)
+    snap(tree, island.bench)
+    return _offer(island, count, tree)
 
 
 @kernel
@@ -147,6 +157,22 @@ def _breed(island: Island, count: int, parent: Tree, tactics: Tactics) -> bool:
     return True
 
 
+@kernel
+def _shorten(island: Island, count: int, tactics: Tactics, stop: Array) -> int:
+    """Walk among ways of writing the best tree, which is exact. Some pass through longer ones."""
+    walker, child = island.walker[0], island.child[0]
+    for made in range(CHILDREN_AFTER_EXACT * max(count_free(_best(island, count)), 1)):
+        if made % WALK_LENGTH == 0 and _best(island, count).is_exact:
+            copy_tree(walker, _best(island, count))
+        if not stop[0] and _breed(island, count, walker, tactics):
+            count = _offer_and_snap(island, count, child)
+            if child.is_exact and child.bits < walker.bits + LONGEST_STEP * uniform(
+                island.bench.rng
+            ):
+                copy_tree(walker, child)
+    return count
+
+
 @entry_point
 def evolve(memory: Island, founders: Array, children: int, tactics: Tactics, stop: Array) -> int:
     """Fill the archive from the founders and a constant; give its number of members."""
@@ -160,22 +186,16 @@ def evolve(memory: Island, founders: Array, children: int, tactics: Tactics, sto
             add_child(child, 0, TERM, bench.target.typical_response, True)
         tidy(child, bench.spares[0])
         if not stop[0] and fit(child, bench, FINAL_STEPS, FINAL_GAIN):
-            count = _offer(island, count, child)
-            snap(child, bench)
-            count = _offer(island, count, child)
+            count = _offer_and_snap(island, count, child)
     if count == 0 or children == 0:
         return count
 
-    fill_pool(island.pool, bench)
-    made, was_exact = 0, False
-    while made < children and not stop[0]:
-        made += 1
-        best = _best(island, count)
-        if best.is_exact and not was_exact:
-            children, was_exact = made + CHILDREN_AFTER_EXACT * max(count_free(best), 1), True
-        parent = best if best.is_exact else _select(island, count, TOURNAMENT, tactics.parsimony)
+    if not _best(island, count).is_exact:
+        fill_pool(island.pool, bench)
+    for _ in range(children):
+        if stop[0] or _best(island, count).is_exact:
+            break
+        parent = _select(island, count, TOURNAMENT, tactics.parsimony)
         if _breed(island, count, parent, tactics):
-            count = _offer(island, count, child)
-            snap(child, bench)
-            count = _offer(island, count, child)
-    return count
+            count = _offer_and_snap(island, count, child)
+    return _shorten(island, count, tactics, stop) if _best(island, count).is_exact else count

@@ -7,6 +7,7 @@
 Each item has a weight, roughly its rank among its kind; a pair's weight is the product.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -14,10 +15,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alsr.gp.hybrid.convert import Node, term
+from alsr.gp.hybrid.convert import Factors, Node, term
 from alsr.gp.hybrid.tree import PLAIN
-from alsr.programs.evaluate import evaluate
-from alsr.programs.operators import OPCODES, OPERATORS, VARIABLE
+from alsr.programs.evaluate import Batch
+from alsr.programs.operators import OPCODES, VARIABLE
 from alsr.programs.program import Program
 from alsr.protocols import Array
 
@@ -36,14 +37,16 @@ class Shelf:
 
     weights: Array  # (items,)
     values: Array  # (rows, items)
-    build: Callable[[int], tuple[Node, ...]]  # holds other shelves' `build`, never their values
+    build: Callable[[int], Factors]  # holds other shelves' `build`, never their values
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def pick(self, items: Array) -> "Shelf":
         build, items = self.build, items.astype(np.int32)
-        return Shelf(self.weights[items], self.values[:, items], lambda item: build(items[item]))
+        return Shelf(
+            self.weights[items], self.values.take(items, axis=1), lambda item: build(items[item])
+        )
 
     def ranked(self) -> "Shelf":
         """Sorted by weight, without the items that are undefined, zero or constant."""
@@ -77,7 +80,7 @@ def lightest_pairs(first: Array, second: Array, count: int) -> tuple[Array, Arra
 def join(*shelves: Shelf) -> Shelf:
     starts, builds = np.cumsum([0, *map(len, shelves)]), [shelf.build for shelf in shelves]
 
-    def build(item: int) -> tuple[Node, ...]:
+    def build(item: int) -> Factors:
         number = starts.searchsorted(item, "right") - 1
         return builds[number](item - starts[number])
 
@@ -90,7 +93,7 @@ def multiply(first: Shelf, second: Shelf, count: int) -> Shelf:
     build_first, build_second = first.build, second.build
     return Shelf(
         first.weights[left] * second.weights[right],
-        first.values[:, left] * second.values[:, right],
+        first.values.take(left, axis=1) * second.values.take(right, axis=1),
         lambda item: build_first(left[item]) + build_second(right[item]),
     )
 
@@ -99,7 +102,7 @@ def one(rows: int) -> Shelf:
     return Shelf(np.ones(1), np.ones((rows, 1)), lambda _: ())
 
 
-def raised(factors: tuple[Node, ...], exponent: float) -> tuple[Node, ...]:
+def raised(factors: Factors, exponent: float) -> Factors:
     return tuple(factor._replace(value=factor.value * exponent) for factor in factors)
 
 
@@ -111,7 +114,7 @@ def monomials(X: Array, count: int) -> Shelf:
     shelf = one(rows)
     for column in range(variables):
 
-        def build(item: int, column: int = column) -> tuple[Node, ...]:
+        def build(item: int, column: int = column) -> Factors:
             return (Node(VARIABLE + column, exponents[item]),)
 
         powers = Shelf(weights, X[:, [column]] ** exponents, build).ranked()
@@ -123,7 +126,7 @@ def _binomials(X: Array) -> Shelf:
     pairs = list(itertools.combinations(range(X.shape[1]), 2))
     items = [(first, second, sign) for sign in (-1, 1) for first, second in pairs]
 
-    def build(item: int) -> tuple[Node, ...]:
+    def build(item: int) -> Factors:
         first, second, sign = items[item]
         terms = term(1, Node(VARIABLE + first, 1)), term(sign, Node(VARIABLE + second, 1))
         return (Node(PLAIN, 1, terms),)
@@ -140,57 +143,53 @@ def _powers(factors: Shelf, count: int) -> Shelf:
     build = factors.build
     return Shelf(
         weights[power] * factors.weights[factor],
-        factors.values[:, factor] ** exponents[power],
+        factors.values.take(factor, axis=1) ** exponents[power],
         lambda item: raised(build(factor[item]), exponents[power[item]]),
     ).ranked()
 
 
-@dataclass(frozen=True)
-class _Wrapper:
-    """function(scale*u) + offset."""
-
-    weight: float
-    function: int
-    scale: float
-    offset: float
-
-    def __call__(self, shelf: Shelf, count: int) -> Shelf:
-        values = self.scale * shelf.values[:, :count]
-        if self.function != PLAIN:
-            program = Program.variable(0).apply(OPERATORS[self.function].name)
-            values = evaluate(program, values.reshape(-1, 1)).reshape(values.shape)
-
-        build_argument = shelf.build
-
-        def build(item: int) -> tuple[Node, ...]:
-            factor = Node(self.function, 1, (term(self.scale, *build_argument(item)),))
-            if self.offset:
-                factor = Node(PLAIN, 1, (term(1, factor), term(self.offset)))
-            return (factor,)
-
-        return Shelf(self.weight * shelf.weights[:count], values + self.offset, build)
+# function(scale*u) + offset
+_WRAPPER = np.dtype([("weight", float), ("function", int), ("scale", float), ("offset", float)])
 
 
-def _wrappers(functions: Array) -> list[_Wrapper]:
-    wrappers = []
+@functools.cache
+def _wrappers(functions: frozenset[int]) -> Array:
+    wrappers: list[tuple[float, int, float, float]] = []
     for scale, weight in SCALES.items():
-        wrappers += [_Wrapper(weight**1.3, PLAIN, sign * scale, 1) for sign in (1, -1)]
+        wrappers += [(weight**1.3, PLAIN, sign * scale, 1) for sign in (1, -1)]
         for name in (name for name in FUNCTIONS if OPCODES[name] in functions):
             signs = (1, -1) if name == "exp" else (1,)  # the others are odd or even
             extras = {0: 1, -1: OFFSETS[name], 1: 2 * OFFSETS[name]} if name in OFFSETS else {0: 1}
             wrappers += [
-                _Wrapper(weight * FUNCTIONS[name] * extra, OPCODES[name], sign * scale, offset)
+                (weight * FUNCTIONS[name] * extra, OPCODES[name], sign * scale, offset)
                 for sign in signs
                 for offset, extra in extras.items()
             ]
-    return sorted(wrappers, key=lambda wrapper: wrapper.weight)
+    return np.array(sorted(wrappers, key=lambda wrapper: wrapper[0]), _WRAPPER)
 
 
-def _wrapped(arguments: Shelf, wrappers: list[_Wrapper], count: int) -> Shelf:
-    if len(arguments) == 0:
-        return arguments
-    counts = partners(np.array([w.weight for w in wrappers]), arguments.weights, count)
-    return join(*(w(arguments, n) for w, n in zip(wrappers, counts, strict=False))).ranked()
+@functools.cache
+def _applying(function: int) -> Batch:
+    return Batch([Program((VARIABLE, function))])
+
+
+def _wrapped(arguments: Shelf, wrappers: Array, count: int) -> Shelf:
+    chosen, items = lightest_pairs(wrappers["weight"], arguments.weights, count)
+    values, functions = arguments.values.take(items, axis=1), wrappers["function"][chosen]
+    values *= wrappers["scale"][chosen]
+    for function in set(wrappers["function"][: chosen.max(initial=-1) + 1].tolist()) - {PLAIN}:
+        (own,) = np.nonzero(functions == function)
+        results = _applying(function)(values.take(own, axis=1).reshape(-1, 1))
+        values[:, own] = results.reshape(len(values), -1)
+    values += wrappers["offset"][chosen]
+    build_argument = arguments.build
+
+    def build(item: int) -> Factors:
+        _, function, scale, offset = wrappers[chosen[item]].item()
+        factor = Node(function, 1, (term(scale, *build_argument(items[item])),))
+        return (Node(PLAIN, 1, (term(1, factor), term(offset))) if offset else factor,)
+
+    return Shelf(wrappers["weight"][chosen] * arguments.weights[items], values, build).ranked()
 
 
 def _by_rank(shelf: Shelf, penalty: float) -> Shelf:
@@ -200,7 +199,7 @@ def _by_rank(shelf: Shelf, penalty: float) -> Shelf:
 
 def factors(X: Array, products: Shelf, functions: Array, count: int) -> Shelf:
     """About `count` factors. `products` are the monomials."""
-    wrappers, binomials = _wrappers(functions), _binomials(X)
+    wrappers, binomials = _wrappers(frozenset(functions.tolist())), _binomials(X)
     plain = products.pick(np.arange(1, min(len(products), count // 8)))
     with_binomial = multiply(products, _powers(binomials, count // 8), count // 8).ranked()
     arguments = join(_by_rank(plain, 1), _by_rank(with_binomial, 4)).ranked()

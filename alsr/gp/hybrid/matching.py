@@ -10,13 +10,13 @@ Rounded or noisy data matches nothing.
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from alsr.gp.hybrid import library
-from alsr.gp.hybrid.convert import Node, flatten, from_columns, term, to_programs
+from alsr.gp.hybrid.convert import Factors, Node, flatten, from_columns, term, to_programs
 from alsr.gp.rng import scramble
 from alsr.programs.evaluate import Batch
 from alsr.programs.jit import entry_point, inline
@@ -24,6 +24,7 @@ from alsr.programs.operators import VARIABLE
 from alsr.protocols import Array, Rows
 
 RESOLUTION = 2.0**27  # of a signature; its rounding error is some 2**-45
+LARGEST_MISS = 1e-6  # in the logarithm, of a power product that counts as matched
 MAX_MATCHES = 4000
 KEPT_MATCHES = 40
 EXPONENTS, EXPONENT_WEIGHTS = np.array(
@@ -37,20 +38,21 @@ _ONE_AT_A_TIME = threading.Lock()  # a library takes 100 MB, and a worker runs t
 
 
 class Stage(NamedTuple):
-    size: int  # about that of the library
+    size: int  # about that of the library; 0 looks for a power product alone
     any_powers: bool
+    scouts: int = 0  # short searches to try before the next, which costs more than they do
 
 
 class _Side(NamedTuple):
     """Powers of shelf items, by rising weight."""
 
-    build_item: Callable[[int], tuple[Node, ...]]
+    build_item: Callable[[int], Factors]
     items: Array
     exponents: Array
     weights: Array
     signatures: Array  # complex: two weighted sums
 
-    def build(self, place: int) -> tuple[Node, ...]:
+    def build(self, place: int) -> Factors:
         return library.raised(self.build_item(self.items[place]), float(self.exponents[place]))
 
 
@@ -123,42 +125,58 @@ def stages_for(rows: Rows) -> list[Stage]:
     usable, variables = _usable(rows), rows.X.shape[1]
     if len(usable) < 3 or variables > MAX_VARIABLES:
         return []
-    stages = [Stage(3000, False)]
-    if any(float(f"{value:.{PRECISE_DIGITS}g}") != value for value in rows.y[usable[:20]]):
-        stages += [Stage(30_000, False), Stage(300_000, False)]
-        stages += [Stage(300_000 * 8 // max(variables + 3, 8), True)] * (
-            len(usable) >= variables + 3
-        )
-    return stages
+    stages = [Stage(3000, False), Stage(30_000, False), Stage(300_000, False)]
+    if len(usable) >= variables + 3:
+        largest = Stage(300_000 * 8 // max(variables + 3, 8), True)
+        stages = [Stage(0, True), Stage(1000, True, 1), Stage(30_000, True, 4), largest]
+    is_precise = any(float(f"{y:.{PRECISE_DIGITS}g}") != y for y in rows.y[usable[:20]].tolist())
+    return stages if is_precise else stages[:-2]
 
 
 def match(rng: np.random.Generator, rows: Rows, functions: Array, stage: Stage) -> Array:
     """Trees that fit a few of the rows exactly."""
     X, y, *_ = rows.take(_usable(rows)[: rows.X.shape[1] + 3 if stage.any_powers else 4])
-    with _ONE_AT_A_TIME:
-        products = _find_products(rng, X, y, functions, *stage)
-    terms = []
+    if stage.size == 0:
+        terms = [_completed((), X, y)]
+    else:
+        with _ONE_AT_A_TIME:
+            products = _find_products(rng, X, y, functions, stage.size, stage.any_powers)
+        terms = [
+            _completed(factors, X, ratio)
+            if stage.any_powers
+            else term(ratio[0], *factors, free=True)
+            for factors, ratio in _ratios(products, X, y)
+        ]
+    trees = from_columns([flatten(each) for each in terms if each])
+    trees["is_exact"] = True
+    return trees
+
+
+def _ratios(products: list[Factors], X: Array, y: Array) -> Iterator[tuple[Factors, Array]]:
+    """What is left of y without each product, where that is finite and not 0."""
     if products:
         programs = to_programs(from_columns([flatten(term(1, *factors)) for factors in products]))
         with np.errstate(all="ignore"):
             ratios = y / Batch(programs)(X)
         for factors, ratio in zip(products, ratios, strict=True):
             if np.isfinite(ratio).all() and ratio.all():
-                terms.append(_completed(factors, X, ratio, stage.any_powers))
-    return from_columns([flatten(each) for each in terms])
+                yield factors, ratio
 
 
-def _completed(factors: tuple[Node, ...], X: Array, ratio: Array, any_powers: bool) -> Node:
-    """The factors times the constant or the power product that gives `ratio`."""
-    if not any_powers:
-        return term(ratio[0], *factors, free=True)
-    logs = np.column_stack([np.ones(len(X)), np.log(np.abs(X))])
-    constant, *exponents = np.linalg.lstsq(logs, np.log(np.abs(ratio)))[0]
-    exponents = [e if abs(e - round(e)) > 1e-8 else round(e) for e in exponents]
-    powers = [Node(VARIABLE + i, e, free=e % 1 != 0) for i, e in enumerate(exponents)]
+def _completed(factors: Factors, X: Array, ratio: Array) -> Node | None:
+    """The factors times the power product that gives `ratio`, if one does."""
+    logs, wanted = np.ones((len(X), X.shape[1] + 1)), np.log(np.abs(ratio))
+    logs[:, 1:] = np.log(np.abs(X))
+    solution = np.linalg.lstsq(logs, wanted)[0]
+    if np.abs(logs @ solution - wanted).max() > LARGEST_MISS:
+        return None
+    constant, *exponents = solution.tolist()
+    exponents = [e if abs(2 * e - round(2 * e)) > 1e-8 else round(2 * e) / 2 for e in exponents]
+    powers = [Node(VARIABLE + i, e, free=e % 0.5 != 0) for i, e in enumerate(exponents) if e]
+    flips = sum(x < 0 and round(e) % 2 for x, e in zip(X[0].tolist(), exponents, strict=True))
     with np.errstate(all="ignore"):
-        sign = np.sign(ratio[0] * np.prod(np.sign(X[0]) ** np.round(exponents)))
-        return term(sign * np.exp(constant), *powers, *factors, free=True)
+        coefficient = math.copysign(np.exp(constant), ratio[0]) * (-1) ** flips
+    return term(coefficient, *powers, *factors, free=True)
 
 
 def _sides(X: Array, weights: Array, functions: Array, count: int) -> tuple[_Side, _Side]:
@@ -174,7 +192,7 @@ def _sides(X: Array, weights: Array, functions: Array, count: int) -> tuple[_Sid
 
 def _find_products(
     rng: np.random.Generator, X: Array, y: Array, functions: Array, count: int, any_powers: bool
-) -> list[tuple[Node, ...]]:
+) -> list[Factors]:
     """The lightest products that match y up to a constant.
 
     With `any_powers` they match up to a power product, and there are three more rows than inputs.

@@ -47,7 +47,11 @@ def _best_goal(tree: Tree, index: int, squares: float, bench: Bench) -> tuple[fl
     best += subtree_bits(tree, node, end_of(tree, node), grammar, yardstick)
     best_goal = 0.0
     table = COEFFICIENTS if is_term(tree, node) else EXPONENTS
+    # What a goal would save if it fitted as well and cost nothing. The table starts cheapest.
+    ceiling = now - data_bits(squares, free - 1, yardstick) + free_bits(yardstick)
     for entry in range(table.shape[1]):
+        if ceiling - table[1, entry] <= (best if is_forced else max(best, 0.0)):
+            break
         goal = math.copysign(table[0, entry], value)
         is_near = abs(goal - value) <= (0.5 * abs(value) if is_term(tree, node) else 1.0)
         if not (is_near and (is_term(tree, node) or is_allowed_exponent(goal, grammar))):
