@@ -1,7 +1,6 @@
 """A scikit-learn classifier for two classes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +8,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from alsr.costs import cheapest_threshold
 from alsr.errors import UserError
 from alsr.estimator import fit_estimator
-from alsr.programs.printer import format_program
+from alsr.lab.decision import as_decision
 from alsr.protocols import Array, Rows
 
 
@@ -76,9 +74,8 @@ class SymbolicClassifier(ClassifierMixin, BaseEstimator):
         if weight is not None and not 0 < weight < 1:
             raise UserError("`false_negative_weight` must lie between 0 and 1, or be None.")
         scorer = fit_estimator(self, Rows(X, labels.astype(float)), "score").model
-        threshold = cheapest_threshold(scorer.predict(X), labels == 1, weight)
-        self.formula_ = format_program(scorer.program.aligned(1, -threshold), scorer.symbols)
-        self.model_ = replace(scorer, formula=self.formula_)
+        self.model_ = as_decision(scorer, X, labels == 1, weight)
+        self.formula_ = self.model_.formula
         return self
 
     def decision_function(self, X: Any) -> Array:

@@ -32,9 +32,11 @@ def fit_estimator(estimator: Any, rows: Rows, target: str) -> Fit:
     plain = {key: np.asarray(value).tolist() for key, value in given.items()}
     learner = describe_learner(estimator.learner, plain)
     seed, jobs = estimator.random_state, estimator.n_jobs
+    if jobs is not None and not (isinstance(jobs, Integral) and jobs):
+        raise UserError("`n_jobs` must be a whole number other than 0, or None.")
     if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**63):
         seed = check_random_state(seed).randint(2**31)
-    with island_threads(jobs if jobs and jobs > 0 else None) as threads:
+    with island_threads(-1 if jobs is None else int(jobs)) as threads:
         search = Search(learner, template.symbols, int(seed), threads)
         return fit_rows(search, rows, template, estimator.max_seconds, validate=False)
 
@@ -51,7 +53,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     settings : any other of the learner's settings, as a dict
     max_seconds : a time budget. With None, the search runs until it settles, and `random_state`
         alone decides the result.
-    n_jobs : threads; None or -1 for as many as the islands can use
+    n_jobs : threads; None or -1 for as many cores as the islands can use, and -2 to spare one
     random_state : a seed, a RandomState, or None
 
     Attributes

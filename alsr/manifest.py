@@ -23,10 +23,20 @@ def digest(value: Any) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()[:16]
 
 
+def sealed(document: dict[str, Any]) -> dict[str, Any]:
+    """For files that only alsr writes, and whose content its kernels must be able to trust."""
+    return document | {"digest": digest(document)}
+
+
+def is_intact(document: dict[str, Any]) -> bool:
+    return document.get("digest") == digest({k: v for k, v in document.items() if k != "digest"})
+
+
 def require_version(found: Any, supported: int) -> None:
     if found != supported:
         raise UserError(
-            f"it has format version {found}, and this alsr reads version {supported}. Upgrade alsr."
+            f"it has format version {found!s:.40}, and this alsr reads version {supported}. "
+            "Upgrade alsr."
         )
 
 
@@ -75,17 +85,19 @@ class Manifest:
     def text(self) -> str:
         cells = [{f.name: getattr(cell, f.name) for f in fields(Cell)} for cell in self.cells]
         return canonical(
-            {"format": FORMAT, "version": VERSION, "cells": cells, "seeds": self.seeds}
+            sealed({"format": FORMAT, "version": VERSION, "cells": cells, "seeds": self.seeds})
         )
 
     @staticmethod
     def parse(text: str) -> "Manifest | None":
-        """None if the text is damaged or no manifest."""
+        """None if the text is damaged, edited or no manifest."""
         try:
             document = json.loads(text)
-            if document["format"] != FORMAT:
-                return None
-            require_version(document["version"], VERSION)
-            return Manifest([Cell(**cell) for cell in document["cells"]], document["seeds"])
-        except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
+        except (ValueError, RecursionError):
             return None
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            return None
+        require_version(document.get("version"), VERSION)
+        if not is_intact(document):
+            return None
+        return Manifest([Cell(**cell) for cell in document["cells"]], document["seeds"])

@@ -1,7 +1,7 @@
 """What learners and samplers know of each other. `X` is always (rows, variables)."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,3 +86,11 @@ class Learner(Protocol):
 
     def models(self, memory: Memory, rows: Rows) -> Models:
         """The models that `search` left in this memory for this data."""
+
+
+@runtime_checkable
+class RanksFeatures(Protocol):
+    """A learner whose model is a weighted sum, and which can tell what matters in it."""
+
+    def importance(self, memory: Memory, rows: Rows, names: Sequence[str]) -> dict[str, float]:
+        """Of the best model's features, by formula: shares that add up to 1, largest first."""

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import time
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from alsr.active.domain import Exhausted
 from alsr.active.judge import Verdict, no_verdict
 from alsr.errors import UserError
 from alsr.experiment import make_experiment
-from alsr.gp.islands import IslandThreads
+from alsr.gp.islands import IslandThreads, Stopwatch
 from alsr.manifest import Cell
 from alsr.protocols import STARTING_POINTS, Array, Interrupted
 from alsr.store.record import Checkpoint, Query, Record, Round, Status, is_checkpoint_due, packed
@@ -51,8 +50,7 @@ class _Trial:
         self.experiment = make_experiment(cell, start.seed, threads.stop)
         self.loop = self.experiment.loop
         self.stops_when_confident = cell.setup["stop"] == "confident"
-        self._cpu_origin = threads.cpu_clock() - start.cpu_seconds
-        self._wall_origin = time.monotonic() - start.wall_seconds
+        self._stopwatch = Stopwatch(threads, start.cpu_seconds, start.wall_seconds)
         self.cpu_seconds, self.wall_seconds = start.cpu_seconds, start.wall_seconds
         self.rounds, self.solved = list(start.rounds), False
         self.queries = list(start.queries)  # paid answers may be ahead of the rounds
@@ -150,8 +148,7 @@ class _Trial:
         )
         self.rounds.append(played)
         self.state, self.solved = loop.state, verdict.solved
-        self.cpu_seconds = clock() - self._cpu_origin
-        self.wall_seconds = time.monotonic() - self._wall_origin
+        self.cpu_seconds, self.wall_seconds = self._stopwatch.read()
 
     def record(self) -> Record:
         last = self.rounds[-1] if self.rounds else None

@@ -31,6 +31,8 @@ MAX_JSON_BYTES = 500_000_000
 
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[BinaryIO]:
+    if "\0" in str(path):
+        raise UserError("no file's name holds a null character. Check the path.")
     try:
         with path.open("rb") as file:
             yield file
@@ -75,6 +77,7 @@ def read_json(path: Path, formats: Collection[str], description: str) -> dict[st
     text = read_text(path, MAX_JSON_BYTES)
     with contextlib.suppress(ValueError, RecursionError):
         document = json.loads(text)
+        json.dumps(document, ensure_ascii=False).encode()  # an escape can spell half a character
         if isinstance(document, dict) and document.get("format") in list(formats):
             return document
     raise UserError(f"this is not {description}.")

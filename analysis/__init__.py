@@ -1,7 +1,6 @@
 """Tables, statistics and figures of alsr's campaigns. See docs/analysis.md."""
 
-import importlib
-from typing import Any
+from alsr.lazy import exports
 
 # Imported on first use, so that a table needs no Matplotlib, SymPy or kernel.
 _EXPORTS = {
@@ -20,13 +19,4 @@ _EXPORTS = {
     **dict.fromkeys(("plot_leaderboard", "write_fusion_report"), "fusion_report"),
 }
 __all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module 'alsr_analysis' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"alsr_analysis.{_EXPORTS[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*globals(), *_EXPORTS]
+__getattr__, __dir__ = exports(__name__, _EXPORTS)

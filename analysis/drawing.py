@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from alsr.excerpts import shortened
+
 # Okabe and Ito's, which readers with any colour vision can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7A3E9D", "#8C6D31")
 _GREYS = ("#000000", "#888888")
@@ -21,8 +23,7 @@ def new_figure(width: float, height: float) -> Figure:
 
 def label(name: str) -> str:
     """A user's name as plain text: Matplotlib reads $...$ as mathematics."""
-    short = name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 1]}…"
-    return short.replace("$", r"\$")
+    return shortened(name, LONGEST_LABEL).replace("$", r"\$")
 
 
 def styles(methods: Sequence[str], baselines: Sequence[str]) -> dict[str, dict[str, Any]]:

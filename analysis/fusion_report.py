@@ -9,6 +9,7 @@ from alsr_analysis.leaderboards import Standings, leaderboard
 from alsr_analysis.output import Output, Report
 from matplotlib.figure import Figure
 
+from alsr.excerpts import shortened
 from alsr.fusion.fuse import ALL, MEAN_MEMBER
 
 SHOWN_ROWS = 50
@@ -47,9 +48,7 @@ def write_fusion_report(results: str | os.PathLike[str], folder: str | os.PathLi
         if len(own):
             output.figure(f"leaderboard-{number}", plot_leaderboard(standings, name))
         own = own[own["seed"] == own["seed"].min()].groupby("method").head(10)
-        cut = [
-            text[:LONGEST_FORMULA] + "…" * (len(text) > LONGEST_FORMULA) for text in own["formula"]
-        ]
+        cut = [shortened(text, LONGEST_FORMULA) for text in own["formula"]]
         shown = readable.plain(own.drop(columns="problem").assign(formula=cut))
         problems.append(
             {"name": name, "caption": standings.caption(name), "table": table, "kept": shown}

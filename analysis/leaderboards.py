@@ -135,8 +135,7 @@ def _problems(reader: Reader, manifest: Manifest) -> Iterator[dict[str, Any]]:
     for name, setup in {cell.problem: cell.setup for cell in manifest.cells}.items():
         with Dataset(reader.folder, setup["problem"]) as dataset:
             error = "mean squared error"
-            if dataset.classes:
-                weight = cost_weight(setup, dataset)
+            if weight := cost_weight(setup, dataset):
                 rates = f"{weight:.3g} FNR + {1 - weight:.3g} FPR"
                 error = f"cost ({rates}, {dataset.classes[1]!r} positive)"
             rows = {f"{split}_rows": int(dataset.counts(split).sum()) for split in SPLITS}

@@ -14,6 +14,7 @@
 
 campaign="${1:?give a campaign file and a results folder}"
 out="${2:?give a results folder}"
+export SLURM_EXPORT_ENV=ALL  # or tasks would lose the modules under --export=NONE
 # SIGTERM means stop: let the tasks checkpoint, and leave any requeue to Slurm.
 trap 'exit 143' TERM
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit --mpi="$(alsr job mpi)" \

@@ -38,7 +38,7 @@ def load_campaign(path: Path) -> Manifest:
         if path.suffix != ".json":
             return resolve_campaign(read_toml(path), path.parent)
         if (manifest := Manifest.parse(read_text(path, MAX_FROZEN_BYTES))) is None:
-            raise UserError("this is not a campaign. Give a TOML file.")
+            raise UserError("this is not a campaign as alsr froze it. Give a TOML file.")
         for cell in manifest.cells:
             check_revisions(cell)
         return manifest

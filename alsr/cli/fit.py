@@ -11,8 +11,9 @@ from typing import Any
 import click
 
 from alsr.active.loop import Loop
-from alsr.cli import fit_output, lab_options, options, text
+from alsr.cli import fit_output, lab_options, options
 from alsr.errors import UserError, located
+from alsr.excerpts import shortened
 from alsr.execution.signals import dying_on_interrupt
 from alsr.lab.dynamics import fit_dynamics
 from alsr.lab.fit import fit_rows
@@ -157,7 +158,7 @@ def _progress(symbols: Sequence[str]) -> Iterator[Callable[[Loop], None]]:
     def describe(loop: Loop) -> str:
         formula = loop.fitted.formula(loop.fitted.best, symbols)
         rounded = Model(formula, tuple(symbols), ()).rounded(4)
-        return f"[{time.monotonic() - began:.0f} s] {text.shortened(rounded)}"
+        return f"[{time.monotonic() - began:.0f} s] {shortened(rounded)}"
 
     def log(loop: Loop) -> None:
         nonlocal last_line

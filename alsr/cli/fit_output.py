@@ -7,6 +7,7 @@ import click
 
 from alsr.cli import text
 from alsr.cli.lab_options import print_json
+from alsr.excerpts import shortened
 from alsr.lab.dynamics import Dynamics
 from alsr.lab.fit import Error, Fit
 from alsr.lab.model import Model
@@ -70,7 +71,7 @@ def print_fit(
         click.echo("\n" + text.table([("importance", "feature"), *shares], numeric=False))
     if len(fit.front) > 1:
         front_rows = [
-            ("*" if m is model else "", m.size, f"{e.rmse:.4g}", text.shortened(m.rounded()))
+            ("*" if m is model else "", m.size, f"{e.rmse:.4g}", shortened(m.rounded()))
             for m, e in fit.front
         ]
         click.echo("\n" + text.table([("", "size", "RMSE", "formula"), *front_rows], numeric=False))

@@ -28,7 +28,3 @@ def table(rows: Sequence[Sequence[object]], numeric: bool = True) -> str:
         ).rstrip()
         for row in texts
     )
-
-
-def shortened(formula: str, most: int = 240) -> str:
-    return formula if len(formula) <= most else f"{formula[: most - 3]}..."

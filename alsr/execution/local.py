@@ -15,6 +15,8 @@ from alsr.execution.messages import Command, Died, Event
 from alsr.execution.signals import blocking_stop_signals
 from alsr.threads import SINGLE_THREADED
 
+_OF_LAUNCHERS = ("PMI_", "PMIX_", "OMPI_")
+
 
 class _Process:
     def __init__(self, threads: int) -> None:
@@ -23,7 +25,9 @@ class _Process:
         descriptor = other_end.fileno()
         # -P keeps the user's own files from shadowing libraries.
         command = [sys.executable, "-P", "-m", "alsr.execution.worker", descriptor, threads]
-        environment = os.environ | SINGLE_THREADED
+        # With a launcher's variables, a simulator that uses MPI would try to join our job.
+        environment = {n: v for n, v in os.environ.items() if not n.startswith(_OF_LAUNCHERS)}
+        environment |= SINGLE_THREADED
         if (home := str(Path(alsr.__file__).parent.parent)) == sys.path[0]:  # not installed
             environment["PYTHONPATH"] = os.pathsep.join([home, *sys.path[1:]])
         # Only its parent stops a worker, so that it can checkpoint first.

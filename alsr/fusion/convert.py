@@ -109,7 +109,9 @@ class _Conversion:
         )
         if name not in self.file:
             chunks = (max(CHUNK_VALUES // width, 1), width)
-            self.file.create_dataset(name, (0, width), float, maxshape=(None, width), chunks=chunks)
+            self.file.create_dataset(
+                name, (0, width), float, maxshape=(None, width), chunks=chunks, fletcher32=True
+            )
         return self.file[name]
 
     def _append(self, split: str, rows: Array) -> None:

@@ -1,5 +1,6 @@
 """A converted table, split into training, fusion and test rows. See docs/results.md."""
 
+import contextlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -27,16 +28,26 @@ class Dataset:
     """A split is an array of inputs for each class, or one array that ends in the response."""
 
     def __init__(self, folder: Path, problem: Mapping[str, Any]) -> None:
-        path = dataset_path(folder, problem)
-        with located(path):
+        self._path = dataset_path(folder, problem)
+        with self._reading():
+            self._file = h5py.File(self._path, "r", locking=False, rdcc_nbytes=0)
+            require_version(self._file.attrs["version"], VERSION)
+            self.classes: tuple[str, ...] = tuple(self._file.attrs["classes"])
+            self._strata = {
+                split: [self._file[f"{split}/{n}"] for n in range(len(self.classes) or 1)]
+                for split in SPLITS
+            }
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        """HDF5 checks its own records and each chunk of rows, and has no one error for damage."""
+        with located(self._path):
             try:
-                self._file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
-            except OSError:
+                yield
+            except (OSError, KeyError, RuntimeError):
                 raise UserError(
                     "it is missing or damaged. Delete it, and `alsr run` converts the table again."
                 ) from None
-            require_version(self._file.attrs["version"], VERSION)
-        self.classes: tuple[str, ...] = tuple(self._file.attrs["classes"])
 
     def __enter__(self) -> Self:
         return self
@@ -44,8 +55,9 @@ class Dataset:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
-    def _strata(self, split: str) -> list[h5py.Dataset]:
-        return [self._file[f"{split}/{number}"] for number in range(len(self.classes) or 1)]
+    def _read(self, stratum: h5py.Dataset, rows: slice) -> Array:
+        with self._reading():
+            return stratum[rows]
 
     def _rows(self, block: Array, stratum: int) -> Rows:
         if self.classes:
@@ -54,15 +66,16 @@ class Dataset:
 
     def counts(self, split: str) -> Array:
         """The rows of each class."""
-        return np.array([len(stratum) for stratum in self._strata(split)])
+        return np.array([len(stratum) for stratum in self._strata[split]])
 
     def blocks(self, split: str, stride: int = 1) -> Iterator[Rows]:
         """Every `stride`-th row of a split, always in the same order."""
         before = 0
-        for number, stratum in enumerate(self._strata(split)):
+        for number, stratum in enumerate(self._strata[split]):
             step = max(BLOCK_VALUES // stratum.shape[1], 1)
             for start in range(0, len(stratum), step):
-                block = stratum[start : start + step][-(before + start) % stride :: stride]
+                block = self._read(stratum, slice(start, start + step))
+                block = block[-(before + start) % stride :: stride]
                 if len(block):
                     yield self._rows(block, number)
             before += len(stratum)
@@ -76,9 +89,9 @@ class Dataset:
         """So many training rows of each class, without replacement. No other row is read."""
         X, y = np.empty((sum(counts), len(columns))), np.empty(sum(counts))
         places, filled = rng.permutation(len(y)), 0
-        for number, stratum in enumerate(self._strata(TRAINING)):
+        for number, stratum in enumerate(self._strata[TRAINING]):
             for run in _runs(rng, len(stratum), counts[number]):
-                block = self._rows(stratum[run], number)
+                block = self._rows(self._read(stratum, run), number)
                 own, filled = places[filled : filled + len(block.y)], filled + len(block.y)
                 X[own], y[own] = block.X[:, columns], block.y
         return Rows(X, y)

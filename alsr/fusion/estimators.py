@@ -63,8 +63,7 @@ def main(setup: Setup, seed: int, folder: str) -> None:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
         predict = pipeline.predict
-        if dataset.classes and hasattr(pipeline, "predict_proba"):
-            weight = cost_weight(setup, dataset)
+        if (weight := cost_weight(setup, dataset)) and hasattr(pipeline, "predict_proba"):
             costs = np.array([1 - weight, weight]) / share.counts
 
             def predict(X: Any) -> Any:

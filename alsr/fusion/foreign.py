@@ -82,8 +82,8 @@ def _executable(
     setup, command = job.cell.setup, job.cell.sources["command"]
     rng = share.seed.stream(Purpose.SEARCH)
     properties: dict[str, float] = {"seed": int(rng.integers(2**31))}
-    if dataset.classes:
-        properties["false_negative_weight"] = cost_weight(setup, dataset)
+    if weight := cost_weight(setup, dataset):
+        properties["false_negative_weight"] = weight
     lines = (
         f"{key}={value if isinstance(value, str) else json.dumps(value)}\n"
         for key, value in {**properties, **share.settings}.items()

@@ -1,5 +1,6 @@
 """Filter whatever members have left, fuse the rest, and score the results on the test rows."""
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ def fuse(reader: Reader, problem: str, methods: dict[str, list[Cell]], seed: int
     setup = next(iter(cells.values())).setup
     records = {key: reader.record(key, seed) for key in cells}
     with Dataset(reader.folder, setup["problem"]) as dataset:
-        judge = _Judge(dataset, cost_weight(setup, dataset) if dataset.classes else None)
+        judge = _Judge(dataset, cost_weight(setup, dataset))
         errors = judge.fusion_errors(
             [
                 candidate
@@ -116,6 +117,7 @@ class _Judge:
         self.dataset, self.weight = dataset, weight
         self.stride = math.ceil(dataset.counts(FUSION).sum() / MOST_FILTER_ROWS)
         self.y = dataset.responses(FUSION, self.stride)
+        self._responses = functools.cache(dataset.responses)
 
     def fusion_errors(self, candidates: Sequence[Candidate]) -> dict[Candidate, float]:
         """The finite ones, lowest first."""
@@ -150,12 +152,12 @@ class _Judge:
             return [], {}, []
         dataset, weight = self.dataset, self.weight
         if weight is None:
-            predictions, y = predictions_of(kept, dataset, FUSION), dataset.responses(FUSION)
+            predictions, y = predictions_of(kept, dataset, FUSION), self._responses(FUSION)
             combinations = rules.for_regression(np.random.default_rng(seed), predictions, y)
         else:
             predictions = predictions_of(kept, dataset, FUSION, self.stride)
             combinations = rules.for_classes(predictions, self.y == 1, weight)
-        predictions, y = predictions_of(kept, dataset, TEST), dataset.responses(TEST)
+        predictions, y = predictions_of(kept, dataset, TEST), self._responses(TEST)
         apply = rules.Combination.values if weight is None else rules.Combination.labels
         errors = {c.rule: error_of(apply(c, predictions), y, weight) for c in combinations}
         own = [error_of(each, y, weight) for each in predictions]

@@ -3,7 +3,6 @@
 import base64
 import dataclasses
 import math
-import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from alsr.accuracy import relative_errors
-from alsr.costs import cheapest_threshold, cost_of
+from alsr.costs import cost_of
 from alsr.fusion import foreign
 from alsr.fusion.dataset import Dataset
 from alsr.fusion.shares import Share, cost_weight
-from alsr.gp.islands import IslandThreads
+from alsr.gp.islands import IslandThreads, Stopwatch
+from alsr.lab.decision import as_decision
+from alsr.lab.model import Model
 from alsr.learners import LEARNERS, describe_learner, make_learner, warm_up
 from alsr.manifest import Cell
-from alsr.programs.parse import parse
-from alsr.programs.printer import format_program
 from alsr.protocols import Array, Models, Rows
 from alsr.store.record import Checkpoint, Record, Round, Status, is_checkpoint_due, packed
 from alsr.streams import Purpose
@@ -53,8 +52,9 @@ class Member:
         is_ours = self.setup["learner"]["name"] in LEARNERS
         if is_ours:
             warm_up(self.setup["learner"]["name"])
-        self._cpu_origin = self.threads.cpu_clock() - self._record.cpu_seconds
-        self._wall_origin = time.monotonic() - self._record.wall_seconds
+        self._stopwatch = Stopwatch(
+            self.threads, self._record.cpu_seconds, self._record.wall_seconds
+        )
         with Dataset(self.folder, self.setup["problem"]) as dataset:
             share = Share.draw(self.setup, self._record.seed, dataset)
             (self._search if is_ours else self._train_elsewhere)(dataset, share)
@@ -67,10 +67,11 @@ class Member:
 
     def _update(self, share: Share, state: dict[str, Any], **fields: Any) -> None:
         drawn = {"rows": share.counts, "columns": share.columns, "settings": share.settings}
+        cpu_seconds, wall_seconds = self._stopwatch.read()
         self._record = dataclasses.replace(
             self._record,
-            cpu_seconds=self.threads.cpu_clock() - self._cpu_origin,
-            wall_seconds=time.monotonic() - self._wall_origin,
+            cpu_seconds=cpu_seconds,
+            wall_seconds=wall_seconds,
             memory=packed({"share": drawn, **state}),
             **fields,
         )
@@ -78,7 +79,7 @@ class Member:
     def _train_elsewhere(self, dataset: Dataset, share: Share) -> None:
         job = foreign.Job(self.cell, self._record.seed, self.folder, self.threads.stop)
         trained = foreign.train(job, dataset, share)
-        self._cpu_origin -= trained.cpu_seconds
+        self._stopwatch.add_cpu(trained.cpu_seconds)
         texts = {
             split: base64.b64encode(values.astype(bool if dataset.classes else "<f8").data).decode()
             for split, values in trained.predictions.items()
@@ -101,7 +102,7 @@ class Member:
         names, rows = [symbols[column] for column in share.columns], share.read(dataset)
         description = describe_learner(self.setup["learner"]["name"], share.settings)
         learner, saved = make_learner(description, names), self._record.wall_seconds
-        weight = cost_weight(self.setup, dataset) if dataset.classes else None
+        weight = cost_weight(self.setup, dataset)
         memory = (self._record.state or {}).get("learner")
         scored = Rows(rows.X[:MOST_SCORED], rows.y[:MOST_SCORED])
         while self._has_time():
@@ -112,18 +113,17 @@ class Member:
             streams = partial(share.seed.stream, Purpose.SEARCH, len(played))
             memory, evaluations = learner.search(memory, rows, streams, self.threads)
             formula, error = _best(learner.models(memory, rows), scored, names, weight)
-            seconds, unknown = self.threads.cpu_clock() - began, math.nan
             new = Round(
-                len(rows.y),
-                "share",
-                unknown,
-                formula,
-                error,
-                unknown,
-                False,
-                evaluations,
-                0,
-                seconds,
+                points=len(rows.y),
+                origin="share",
+                uncertainty=math.nan,
+                formula=formula,
+                training_error=error,
+                validation_error=math.nan,
+                confident=False,
+                evaluations=evaluations,
+                sampler_seconds=0,
+                cpu_seconds=self.threads.cpu_clock() - began,
             )
             self._update(
                 share,
@@ -136,12 +136,8 @@ class Member:
 
 def _best(models: Models, rows: Rows, names: list[str], weight: float | None) -> tuple[str, float]:
     """A formula and its training error. With a `weight`, it is above 0 for the positive class."""
-    formula, values = (
-        models.formula(models.best, names),
-        models.take([models.best]).predict(rows.X)[0],
-    )
+    model = Model(models.formula(models.best, names), tuple(names), tuple(names))
     if weight is None:
-        return formula, float(relative_errors(values, rows.y))
-    threshold = cheapest_threshold(values, rows.y == 1, weight)
-    decision = parse(formula, names).aligned(1, -threshold)
-    return format_program(decision, names), cost_of(values > threshold, rows.y == 1, weight)
+        return model.formula, float(relative_errors(model.predict(rows.X), rows.y))
+    model = as_decision(model, rows.X, rows.y == 1, weight)
+    return model.formula, cost_of(model.predict(rows.X) > 0, rows.y == 1, weight)

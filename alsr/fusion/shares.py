@@ -54,7 +54,9 @@ class Share:
         return dataset.share(self.seed.stream(Purpose.SHARE, 2), self.counts, self.columns)
 
 
-def cost_weight(setup: Setup, dataset: Dataset) -> float:
+def cost_weight(setup: Setup, dataset: Dataset) -> float | None:
     """That of false negatives: by default the training rows' share of positives."""
+    if not dataset.classes:
+        return None
     counts = dataset.counts(TRAINING)
     return setup["false_negative_weight"] or float(counts[-1] / counts.sum())

@@ -7,6 +7,7 @@ import numpy as np
 
 from alsr.gp.fitness import INVALID, TrainingSet, correlation_error
 from alsr.gp.genome import CODE_SIZE, GENOME, MAX_COMPLEXITY, copy_genome, decode, fingerprint
+from alsr.gp.hash_sets import find_place
 from alsr.gp.rng import below
 from alsr.gp.selection import fill_by_tournaments, take_layers
 from alsr.gp.variation import MUTATIONS, Alphabet, choose_cuts, cross, mutate, randomise
@@ -52,7 +53,7 @@ class Island(NamedTuple):
 
     population: Population
     offspring: Population
-    seen: Array  # a hash set of this generation's fingerprints, 0 where empty
+    seen: Array  # a hash set of this generation's fingerprints
     chosen: Array  # the elites, then the parents
     leaders: Array
     entrants: Array
@@ -96,16 +97,6 @@ def make_island(recipe: Recipe, carried: int) -> Island:
 
 
 @inline
-def _find_place(seen: Array, key: np.uint64) -> np.uint64:
-    """Where `key` stands in the hash set, or the empty place where it would go."""
-    last = np.uint64(len(seen) - 1)
-    place = (key >> np.uint64(32)) & last
-    while seen[place] != 0 and seen[place] != key:
-        place = (place + np.uint64(1)) & last
-    return place
-
-
-@inline
 def _admit(
     island: Island, young: Population, model: int, recipe: Recipe, data: TrainingSet
 ) -> bool:
@@ -114,7 +105,7 @@ def _admit(
     island.tally[Tally.PROPOSED.value] += 1
     code = island.code[: decode(genome, island.code, recipe.max_complexity)]
     key = fingerprint(code, genome.operands)
-    place = _find_place(island.seen, key)
+    place = find_place(island.seen, key)
     if key == 0 or island.seen[place] == key:
         return False
     island.tally[Tally.SCORED.value] += 1
@@ -145,7 +136,7 @@ def _keep_elites(
         key = old.fingerprints[elite]
         copy_genome(young.genomes[place], old.genomes[elite])
         young.errors[place], young.complexities[place] = old.errors[elite], old.complexities[elite]
-        young.fingerprints[place] = island.seen[_find_place(island.seen, key)] = key
+        young.fingerprints[place] = island.seen[find_place(island.seen, key)] = key
     return count
 
 

@@ -44,3 +44,20 @@ class IslandThreads:
     def cpu_clock(self) -> float:
         """The CPU seconds of the calling thread and of the islands that it has run."""
         return time.thread_time() + self._pool_seconds
+
+
+class Stopwatch:
+    """A trial's seconds, counted on from those of its earlier runs."""
+
+    def __init__(self, threads: IslandThreads, cpu_seconds: float, wall_seconds: float) -> None:
+        self._threads = threads
+        self._cpu_origin = threads.cpu_clock() - cpu_seconds
+        self._wall_origin = time.monotonic() - wall_seconds
+
+    def add_cpu(self, seconds: float) -> None:
+        """Those of another process."""
+        self._cpu_origin -= seconds
+
+    def read(self) -> tuple[float, float]:
+        """CPU and wall seconds."""
+        return self._threads.cpu_clock() - self._cpu_origin, time.monotonic() - self._wall_origin

@@ -19,7 +19,7 @@ from alsr.lab.model import Model
 from alsr.lab.search import island_threads
 from alsr.lab.suggest import MAX_BATCH, Suggestion, next_batch
 from alsr.learners import DEFAULT_LEARNER, describe_learner, make_learner
-from alsr.manifest import require_version
+from alsr.manifest import is_intact, require_version, sealed
 from alsr.problems.problem import read_variable
 from alsr.protocols import STARTING_POINTS, Array
 from alsr.space import Space
@@ -207,7 +207,7 @@ class ActiveLearner:
             "pending": self._pending.tolist(),
             "state": self._loop.state,
         }
-        write_text(Path(path), json.dumps(document))
+        write_text(Path(path), json.dumps(sealed(document)))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **functions: Callable[..., Any]) -> Self:
@@ -215,17 +215,14 @@ class ActiveLearner:
         with located(path):
             document = read_json(Path(path), [FORMAT], "a saved ActiveLearner. Check the path")
             require_version(document.get("version"), VERSION)
-            try:
-                if missing := set(document["functions"]) - functions.keys():
-                    raise UserError(f"it used your own function. Give it as {missing.pop()}=...")
-                learner = cls(**document["arguments"] | functions)
-                if document["y"]:
-                    learner.tell(document["X"], document["y"])
-                learner._pending = np.reshape(document["pending"], (-1, len(learner.names)))
-                learner._loop.restore(document["state"])
-            except UserError:
-                raise
-            except (KeyError, TypeError, ValueError, IndexError) as error:
-                raise UserError(f"it is damaged ({error!r}). Restore it from a copy.") from None
+            if not is_intact(document):
+                raise UserError("it was edited or damaged. Restore it from a copy.")
+            if missing := set(document["functions"]) - functions.keys():
+                raise UserError(f"it used your own function. Give it as {missing.pop()}=...")
+        learner = cls(**document["arguments"] | functions)
+        if document["y"]:
+            learner.tell(document["X"], document["y"])
+        learner._pending = np.reshape(document["pending"], (-1, len(learner.names)))
+        learner._loop.restore(document["state"])
         learner._is_stale &= learner._loop.models is None
         return learner

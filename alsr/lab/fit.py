@@ -12,7 +12,7 @@ from alsr.active.loop import Loop
 from alsr.lab.model import Model
 from alsr.lab.search import Search
 from alsr.lab.verdict import Verdict, judge_fit
-from alsr.protocols import Array, Models, Rows
+from alsr.protocols import Array, Models, RanksFeatures, Rows
 
 FOLDS = 4
 FEWEST_FOR_ONE_SPLIT = 100  # fewer rows are cross-validated
@@ -154,7 +154,9 @@ def _summarise(
     verdict = judge_fit(named[best], rivals, total, errors[best].relative, held_out.relative)
     if is_constant(rows.y):
         verdict = Verdict("no relation", "The response is the same in every row.")
-    measure = getattr(loop.learner, "importance", None)
+    importance = {}
+    if isinstance(loop.learner, RanksFeatures):
+        importance = loop.learner.importance(loop.state["learner"], loop.rows, template.symbols)
     return Fit(
         named[best],
         [(named[i], errors[i]) for i in front],
@@ -164,7 +166,7 @@ def _summarise(
         verdict,
         total,
         len(loop.answers),
-        measure(loop.state["learner"], loop.rows, template.symbols) if measure else {},
+        importance,
     )
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from alsr.atomic import replacing
+from alsr.excerpts import shortened
 from alsr.lab.dynamics import Dynamics, Trajectory
 from alsr.lab.fit import Fit
+from alsr.lab.model import Model
 from alsr.protocols import Array, Rows
 
 MOST_DOTS = 3000
@@ -19,8 +21,8 @@ def _spans_decades(values: Array) -> bool:
     return bool(values.min() > 0 and values.max() > 1000 * values.min())
 
 
-def _title(text: str) -> str:
-    return text if len(text) <= TITLE_CHARACTERS else f"{text[:TITLE_CHARACTERS]}..."
+def _title(model: Model) -> str:
+    return shortened(f"{model.target} = {model.rounded()}", TITLE_CHARACTERS)
 
 
 def plot_fit(fit: Fit, rows: Rows, path: Path) -> None:
@@ -31,7 +33,7 @@ def plot_fit(fit: Fit, rows: Rows, path: Path) -> None:
     figure = Figure(figsize=(12, 4), layout="constrained")
     match, residuals, front = figure.subplots(1, 3)
     x_name = model.columns[model.used[0]] if len(model.used) == 1 else f"predicted {model.target}"
-    title = figure.suptitle(_title(f"{model.target} = {model.rounded()}"))
+    title = figure.suptitle(_title(model))
     match.set(title="Fit", xlabel=x_name, ylabel=f"measured {model.target}")
     residuals.set(
         title="Residuals", xlabel=f"predicted {model.target}", ylabel="measured - predicted"
@@ -84,7 +86,7 @@ def plot_dynamics(
                     linewidth=1,
                     label="integrated",
                 )
-        axes.set_title(_title(f"{model.target} = {model.rounded()}"), parse_math=False)
+        axes.set_title(_title(model), parse_math=False)
         axes.set_ylabel(model.columns[column], parse_math=False)
     panels[-1].set_xlabel(time, parse_math=False)
     figure.legend(handles=panels[0].lines[:2], loc="outside lower right", ncols=2)

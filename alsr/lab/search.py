@@ -26,9 +26,10 @@ SMALLEST_GAIN = 1.0  # in bits, for a round to count as progress
 
 
 @contextlib.contextmanager
-def island_threads(count: int | None = None) -> Iterator[IslandThreads]:
-    """By default on every core that islands can use. Leaving the block stops them."""
-    count = count or min(joblib.cpu_count(), ISLANDS)
+def island_threads(count: int = -1) -> Iterator[IslandThreads]:
+    """A negative count is joblib's: -1 for every core. Leaving the block stops the islands."""
+    if count < 0:
+        count = min(joblib.cpu_count() + 1 + count, ISLANDS)
     with ThreadPoolExecutor(count) if count > 1 else contextlib.nullcontext() as pool:
         threads = IslandThreads(pool)
         try:

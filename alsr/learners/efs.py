@@ -136,7 +136,6 @@ class EFS(TreeLearner):
         return Found(kept, candidates, evaluations)
 
     def importance(self, memory: Memory, rows: Rows, names: Sequence[str]) -> dict[str, float]:
-        """Of the chosen model's features, by formula: shares that add up to 1, largest first."""
         terms = as_trees(Sum(*memory["models"][0]["sum"]).terms) if memory["models"] else []
         if not terms:
             return {}

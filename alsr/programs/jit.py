@@ -6,10 +6,10 @@ own every buffer. Only entry points, which Python calls, are cached on disk.
 
 import contextlib
 import functools
-import getpass
 import hashlib
 import logging
 import os
+import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,6 +23,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Flags, compile_extra
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
@@ -121,29 +122,40 @@ def entry_point(function: Kernel) -> Kernel:
 
 @functools.cache
 def _load_or_compile(function: Kernel, signature: tuple[Any, ...]) -> Kernel:
+    if numba.config.DISABLE_JIT:
+        raise UserError("alsr's kernels run only when compiled. Unset NUMBA_DISABLE_JIT.")
     folder = cache_folder()
-    ready = folder / f"{function.__module__}.{function.__name__}.ready"
-    # The lock makes one process compile for its whole node. Loading needs none.
-    lock = contextlib.nullcontext() if ready.exists() else filelock.FileLock(f"{ready}.lock")
-    with lock, _numba_cache_in(folder):
-        if not any(folder.glob("*.ready")):
-            logging.getLogger(__name__).info("Compiling for this CPU. Later runs skip this.")
+    with _numba_cache_in(folder):
         dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-        # `compile` would find the stored code too, but only after loading all of Numba's compiler.
+    if not _load(dispatcher, signature):
+        # The lock makes one process compile for its whole node. Loading needs none.
+        with filelock.FileLock(folder / f"{function.__module__}.{function.__name__}.lock"):
+            if not _load(dispatcher, signature):
+                _announce_compiling()
+                dispatcher._cache.flush()
+                dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+def _load(dispatcher: Any, signature: tuple[Any, ...]) -> bool:
+    """`compile` would find the stored code too, but only after loading all of Numba's compiler."""
+    with global_compiler_lock, contextlib.suppress(EOFError, pickle.UnpicklingError):  # cut short
         if stored := dispatcher._cache._load_overload(signature, cpu_target.target_context):
             dispatcher.add_overload(stored)
-        else:
-            dispatcher.compile(signature)
-        dispatcher.disable_compile()
-        ready.touch()
-    return dispatcher
+    return bool(dispatcher.overloads)
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info("Compiling for this CPU. Later runs skip this.")
 
 
 @contextlib.contextmanager
 def _numba_cache_in(folder: Path) -> Iterator[None]:
     """Point Numba at our folder without moving the cache of the user's own kernels."""
     config: Any = numba.config
-    with numba.core.compiler_lock.global_compiler_lock:
+    with global_compiler_lock:
         previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
         try:
             yield
@@ -181,7 +193,7 @@ def cache_folder() -> Path:
 def _cache_roots() -> list[Path]:
     if chosen := os.environ.get("ALSR_CACHE_DIR"):
         return [Path(chosen)]
-    node_local = Path(tempfile.gettempdir()) / f"alsr-kernels-{getpass.getuser()}"
+    node_local = Path(tempfile.gettempdir()) / f"alsr-kernels-{os.getuid()}"
     if "SLURM_JOB_ID" in os.environ:  # home is shared there, and may not support locks
         return [node_local]
     return [platformdirs.user_cache_path("alsr"), node_local]

@@ -17,9 +17,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 WIDTH = 8
 BYTES = 8 * WIDTH
 
-# The annotations of kernel arguments; the Numba types follow.
+# The annotation of kernel arguments; the Numba types follow.
 Lanes = Any
-Mask = Any
 
 _FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
 _BITS = ir.VectorType(ir.IntType(64), WIDTH)

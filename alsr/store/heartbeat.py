@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from alsr.atomic import remove_abandoned, write_text, writing_to
+from alsr.manifest import is_intact, sealed
 
 BEAT_SECONDS = 5.0
 SILENT_SECONDS = 60.0
@@ -23,7 +24,6 @@ class Heartbeat:
     host: str
     pid: int
     time: float
-    version: int = VERSION
 
     @property
     def is_live(self) -> bool:
@@ -40,14 +40,22 @@ def beat(folder: Path, job: str, running: int, cores: int) -> None:
     with writing_to(folder):
         path.parent.mkdir(exist_ok=True)
     heartbeat = Heartbeat(running, cores, socket.gethostname(), psutil.Process().pid, time.time())
-    write_text(path, json.dumps(asdict(heartbeat)), durable=False)
+    write_text(
+        path, json.dumps(sealed({"version": VERSION, "job": asdict(heartbeat)})), durable=False
+    )
 
 
 def _read_all(folder: Path) -> dict[Path, Heartbeat]:
     heartbeats = {}
     for path in (folder / "running").glob("*.json"):
-        with contextlib.suppress(OSError, ValueError, TypeError):
-            heartbeats[path] = Heartbeat(**json.loads(path.read_bytes()))
+        with contextlib.suppress(OSError, ValueError, RecursionError):
+            document = json.loads(path.read_bytes())
+            if (
+                isinstance(document, dict)
+                and is_intact(document)
+                and document["version"] == VERSION
+            ):
+                heartbeats[path] = Heartbeat(**document["job"])
     return heartbeats
 
 

@@ -79,7 +79,7 @@ class Reader:
             if set(self.segment_paths()) <= set(paths) or attempt >= 2:
                 break
         else:
-            raise UserError(f"the files in {self.segments} keep vanishing. Remove broken links.")
+            raise UserError(f"the files in {self.segments} keep vanishing. Try again later.")
         if self.index.paths != list(self._tables):
             self.index = Index.of(self._tables)
         return self.index

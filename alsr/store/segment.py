@@ -1,6 +1,7 @@
 """Read one immutable file of a store."""
 
 import contextlib
+import io
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -40,6 +41,10 @@ def stamp_of(status: os.stat_result) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
+def _open_at_once(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK)  # a pipe would wait for a writer
+
+
 class Segment:
     """An open file. It stays readable if it is deleted meanwhile, except on network disks."""
 
@@ -50,12 +55,12 @@ class Segment:
         self._verified = False
         try:
             # Given a file object, HDF5 takes no lock, which a shared file system may refuse.
-            self._raw = self._stack.enter_context(path.open("rb", buffering=0))
-        except FileNotFoundError:
-            raise Vanished from None
+            self._raw = self._stack.enter_context(io.FileIO(path, opener=_open_at_once))
         except OSError as error:
+            if isinstance(error, FileNotFoundError) and not path.is_symlink():
+                raise Vanished from None
             raise UserError(
-                f"cannot read {path} ({error.strerror}). Check its permissions."
+                f"cannot read {path} ({error.strerror}). Check its permissions, or move it away."
             ) from None
         self.stamp = stamp_of(os.fstat(self._raw.fileno()))
 

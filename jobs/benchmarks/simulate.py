@@ -16,7 +16,7 @@ import pandas as pd
 
 from alsr.execution.coordinator import Coordinator
 from alsr.execution.journal import Journal
-from alsr.execution.machine import ISLANDS, slots_for
+from alsr.execution.machine import slots_for
 from alsr.execution.messages import Finished, Ready
 from alsr.execution.mpi import LONGEST_NAP
 from alsr.execution.queue import TrialQueue
@@ -26,6 +26,7 @@ from alsr.store.index import Index
 from alsr.store.ledger import Ledger
 from alsr.store.record import Query, Record, Round, Status
 from alsr.store.writer import Store
+from alsr.threads import ISLANDS
 from jobs.benchmarks.common import show
 
 PROBLEMS, METHODS, SEEDS = 35, 8, 100

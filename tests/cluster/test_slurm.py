@@ -209,3 +209,18 @@ def test_a_fusion_campaign_gives_one_leaderboard_as_an_array_and_over_mpi(cluste
         assert (cluster / out / "report" / "leaderboard.csv").exists()
         scores.append(alsr_analysis.leaderboard(cluster / out).scores["test_error"].tolist())
     assert scores[0] == scores[1]
+
+
+@MODES
+def test_a_submit_from_another_job_and_a_filtered_queue_change_nothing(cluster, expected, mode):
+    plain = dict(cluster.environment)
+    cluster.environment |= {
+        "SLURM_JOB_ID": "987",
+        "SLURM_MEM_PER_NODE": "100",
+        "SLURM_CPU_BIND": "quiet,mask_cpu:0x400",
+        "SQUEUE_NAMES": "other",
+        "SBATCH_EXPORT": "PATH",
+    }
+    assert "0 failed, 0 left" in cluster.submit(mode, 2, "--wait").stdout
+    cluster.environment = plain
+    assert cluster.finish() == expected

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from alsr import ActiveLearner, SymbolicRegressor, UserError
+from alsr import ActiveLearner, Model, SymbolicRegressor, UserError
 
 BOUNDS = {"m": (1, 5), "Speed (m/s)": (0.1, 100, "log")}
 QUICK = {"generations": 6}
@@ -31,6 +31,25 @@ def test_the_estimator_takes_frames_and_works_in_a_search_over_a_pipeline():
     best = search.best_estimator_[-1]
     assert best.formula_ == "0.5*mass*v**2"
     assert best._repr_mimebundle_()["text/latex"] == r"$\frac{mass v^{2}}{2}$"
+
+
+def test_any_number_of_jobs_gives_one_formula():
+    X = np.random.default_rng(0).uniform(1, 4, (20, 2))
+    y = np.round(np.sin(X.prod(axis=1)), 2)
+    fits = [SymbolicRegressor(settings=QUICK, n_jobs=n).fit(X, y) for n in (1, 3, -2, -99, None)]
+    assert len({each.formula_ for each in fits}) == 1
+    with pytest.raises(UserError, match="n_jobs"):
+        SymbolicRegressor(n_jobs=0).fit(X, y)
+
+
+def test_a_model_reads_only_its_columns_and_explains_bad_ones():
+    model = Model("a/c", ("a", "b", "c"), ("a", "b", "c (m)"))
+    frame = pd.DataFrame({"c (m)": [2, 4], "b": ["some", "text"], "a": np.float32([1, 3])})
+    assert model.predict(frame).tolist() == [0.5, 0.75]
+    assert model.predict({"a": [[1], [2]], "c": [1, 2]}).tolist() == [[1, 0.5], [2, 1]]
+    for data, complaint in (({"a": [1, 2], "c": [1, 2, 3]}, "shape"), ({"a": "x", "c": 1}, "'a'")):
+        with pytest.raises(UserError, match=complaint):
+            model.predict(data)
 
 
 def test_where_the_formula_is_undefined_the_estimator_warns_and_gives_the_mean():

@@ -61,7 +61,7 @@ def test_a_power_product_takes_no_search(X):
 
 
 @pytest.mark.parametrize(
-    "formula", ["a/sqrt(1 - b**2/(5*c)**2)", "a*b*(1/c - 1/(a + b))", "a/(1.37 + b)"]
+    "formula", ["a/sqrt(1 - b**2/(5*c)**2)", "a*b*(1/c**2 - 1/b**3)", "a/(1.37 + b)"]
 )
 def test_an_exact_formula_is_written_about_as_briefly_as_the_law(formula):
     models = fitted(Rows(POSITIVE, by_sympy(formula, NAMES, POSITIVE)), rounds=1)

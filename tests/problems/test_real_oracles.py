@@ -33,6 +33,17 @@ def test_a_function_without_an_answer_key_stops_when_the_learner_is_confident(sp
     assert len((space / "calls.log").read_text().splitlines()) == 5
 
 
+def test_under_mpi_a_simulator_may_start_an_mpi_of_its_own(space):
+    space.write(
+        "lab.py", "def f(a, b):\n    from mpi4py import MPI\n    return MPI.COMM_WORLD.size"
+    )
+    problem = {"name": "p", "function": "lab.py:f", "variables": RANGES, "timeout": 20}
+    space.campaign(problem=[problem], max_points=3)
+    space.call("mpiexec", "-n", 2, "alsr", "run", "campaign.toml", "--out", "out")
+    with h5py.File(space / "out" / "results.h5") as file:
+        assert file["queries/response"][()].tolist() == [1, 1, 1]
+
+
 def test_a_commands_failures_and_time_outs_are_recorded_and_count_as_points(space):
     space.write(
         "sim.py",

@@ -44,3 +44,18 @@ def test_another_cpu_has_its_own_cache_and_the_same_floats(copy):
     copy.environment |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
     assert copy.call(sys.executable, "-c", SCRIPT).stdout == native
     assert len(list((copy / "cache").iterdir())) == 2
+
+
+def test_a_cache_that_was_cut_short_is_compiled_again(copy):
+    expected = copy.call(sys.executable, "-c", SCRIPT).stdout
+    for path in (copy / "cache").rglob("*.nb[ci]"):
+        path.write_bytes(path.read_bytes()[:30])
+    for compiles in (True, False):
+        done = copy.call(sys.executable, "-c", SCRIPT)
+        assert (done.stdout, "Compiling" in done.stderr) == (expected, compiles)
+
+
+def test_numba_without_its_compiler_is_explained(space):
+    space.table("data.csv", "x,y", [1, 2, 3], [2, 4, 6])
+    space.environment["NUMBA_DISABLE_JIT"] = "1"
+    assert "Unset" in space.alsr("fit", "data.csv", "--target", "y", status=2).stderr

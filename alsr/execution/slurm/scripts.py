@@ -79,6 +79,7 @@ def _campaign_script(site: Site, target: Target, batch: str, own: Directives, sr
             f"campaign={target.campaign}",
             f"out={target.out}",
             *_modules(site),
+            "export SLURM_EXPORT_ENV=ALL  # or tasks would lose the modules under --export=NONE",
             "# SIGTERM means stop: let the tasks checkpoint, and leave any requeue to Slurm.",
             "trap 'exit 143' TERM",
         ],

@@ -47,6 +47,7 @@ class Submission:
         tasks = self._allowed_tasks(site.max_array_size)
         return array.preview(scripts.array_script(site, target, tasks), site, target.logs, tasks)
 
+    @commands.outside_any_job()
     def send(self, trials_left: int) -> tuple[str, str]:
         """Gives the numbers of the main job and of the one that follows it."""
         site, target = self.site, self._target

@@ -29,6 +29,7 @@ SCALES = {1: 1, 0.5: 4, 2: 5, 2 * math.pi: 10, 0.5 / math.pi: 10, math.pi: 20, 1
 FUNCTIONS = {"exp": 2, "sin": 2, "cos": 2, "log": 4, "tanh": 6, "cosh": 10, "asin": 10}
 FUNCTIONS |= {"atan": 14, "acos": 20, "sinh": 20, "tan": 20}
 OFFSETS = {"exp": 2, "cos": 6, "sin": 20, "tanh": 40, "log": 40}  # the extra weight of 1 ± f
+EXPONENTS, EXPONENT_WEIGHTS = np.array(sorted(FACTOR_EXPONENTS.items(), key=lambda e: e[1])).T
 
 
 @dataclass(frozen=True)
@@ -138,13 +139,12 @@ def _binomials(X: Array) -> Shelf:
 
 
 def _powers(factors: Shelf, count: int) -> Shelf:
-    exponents, weights = np.array(sorted(FACTOR_EXPONENTS.items(), key=lambda item: item[1])).T
-    power, factor = lightest_pairs(weights, factors.weights, count)
+    power, factor = lightest_pairs(EXPONENT_WEIGHTS, factors.weights, count)
     build = factors.build
     return Shelf(
-        weights[power] * factors.weights[factor],
-        factors.values.take(factor, axis=1) ** exponents[power],
-        lambda item: raised(build(factor[item]), exponents[power[item]]),
+        EXPONENT_WEIGHTS[power] * factors.weights[factor],
+        factors.values.take(factor, axis=1) ** EXPONENTS[power],
+        lambda item: raised(build(factor[item]), EXPONENTS[power[item]]),
     ).ranked()
 
 

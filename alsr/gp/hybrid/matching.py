@@ -15,8 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from alsr.gp.hash_sets import find_place
 from alsr.gp.hybrid import library
 from alsr.gp.hybrid.convert import Factors, Node, flatten, from_columns, term, to_programs
+from alsr.gp.hybrid.library import EXPONENT_WEIGHTS, EXPONENTS
 from alsr.gp.rng import scramble
 from alsr.programs.evaluate import Batch
 from alsr.programs.jit import entry_point, inline
@@ -27,11 +29,6 @@ RESOLUTION = 2.0**27  # of a signature; its rounding error is some 2**-45
 LARGEST_MISS = 1e-6  # in the logarithm, of a power product that counts as matched
 MAX_MATCHES = 4000
 KEPT_MATCHES = 40
-EXPONENTS, EXPONENT_WEIGHTS = np.array(
-    sorted(library.FACTOR_EXPONENTS.items(), key=lambda item: item[1])
-).T
-
-
 MAX_VARIABLES = 20
 PRECISE_DIGITS = 9
 _ONE_AT_A_TIME = threading.Lock()  # a library takes 100 MB, and a worker runs two trials
@@ -64,14 +61,6 @@ def _key(signature: complex) -> np.uint64:
     return scramble(scramble(real) ^ imaginary) | np.uint64(1)
 
 
-@inline
-def _slot(keys: Array, key: np.uint64) -> int:
-    slot = np.int64(key >> np.uint64(32)) & (len(keys) - 1)
-    while keys[slot] != 0 and keys[slot] != key:
-        slot = (slot + 1) & (len(keys) - 1)
-    return int(slot)
-
-
 @entry_point
 def _meet(
     first: Array,
@@ -86,12 +75,12 @@ def _meet(
     for i in range(len(counts)):
         for j in range(counts[i]):
             key = _key(first[i] + second[j])
-            slot = _slot(keys, key)
+            slot = find_place(keys, key)
             if keys[slot] == 0 or (i + 1) * (j + 1) < (pairs[slot, 0] + 1) * (pairs[slot, 1] + 1):
                 keys[slot], pairs[slot, 0], pairs[slot, 1] = key, i, j
     count = 0
     for k in range(len(wanted)):
-        slot = _slot(keys, _key(wanted[k]))
+        slot = find_place(keys, _key(wanted[k]))
         if keys[slot] != 0 and count < len(found):
             found[count, 0], found[count, 1], found[count, 2] = pairs[slot, 0], pairs[slot, 1], k
             count += 1
