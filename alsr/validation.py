@@ -54,6 +54,8 @@ def decode_text(content: bytes) -> str:
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise UserError("this is not a text file. Save it as UTF-8 text.")
+    if "\r" not in text:  # far faster to see than a longer pattern
+        return text
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 

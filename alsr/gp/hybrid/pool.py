@@ -17,7 +17,7 @@ from alsr.gp.hybrid.tree import TREE, Tree
 from alsr.gp.rng import below, scramble, uniform
 from alsr.programs import elementary
 from alsr.programs.interpreter import aligned_empty, padded
-from alsr.programs.jit import kernel
+from alsr.programs.jit import inline, kernel
 from alsr.programs.lanes import (
     BYTES,
     WIDTH,
@@ -47,7 +47,7 @@ class Pool(NamedTuple):
     values: Array  # (blocks / WIDTH, rows * WIDTH): a vector holds eight blocks' values in one row
     logs: Array  # the same for log|g|
     scores: Array  # (blocks,)
-    basis: Array  # (free values + 5, rows)
+    basis: Array  # (free values + 2, rows)
     seen: Array  # a hash set of the blocks' values
     rng: Array
     block: Array  # one tree
@@ -65,7 +65,7 @@ def make_pool(rows: int, variables: int) -> Pool:
         aligned_empty(groups, rows * WIDTH),
         aligned_empty(groups, rows * WIDTH),
         scores,
-        aligned_empty(MAX_FREE + 5, rows),
+        aligned_empty(MAX_FREE + 2, rows),
         np.empty(64 * groups + 1, np.uint64),
         np.empty(1, np.uint64),
         np.empty(1, TREE),
@@ -145,16 +145,16 @@ def _add_to_basis(pool: Pool, count: int, source: int) -> float:
     return length
 
 
-@kernel
-def _overlaps(pool: Pool, first: int, block: int) -> tuple[Lanes, Lanes]:
-    """Eight blocks' overlaps with four basis rows: the sum of their squares, and the first."""
+@inline
+def _squared_overlaps(pool: Pool, first: int, block: int) -> Lanes:
+    """Of eight blocks, summed over four basis rows."""
     a = b = c = d = splat(0.0)
     basis = pool.basis
     for row in range(basis.shape[1]):
         value = load(block + row * BYTES)
         a, b = fma(value, basis[first, row], a), fma(value, basis[first + 1, row], b)
         c, d = fma(value, basis[first + 2, row], c), fma(value, basis[first + 3, row], d)
-    return a * a + b * b + c * c + d * d, a
+    return a * a + b * b + c * c + d * d
 
 
 @kernel
@@ -174,16 +174,15 @@ def best_block(
         own = index if listing.owners[index] == term else own
         if as_power or listing.owners[index] != term:
             count += _add_to_basis(pool, count, row_address(tape.jacobian, index)) < math.inf
-    # The residuals lead a group of four rows, padded with zeros on both sides.
-    lead = -(-count // 4) * 4
-    basis[count:lead, :] = 0.0
-    residual_size = _add_to_basis(pool, lead, address_of(tape.residuals))
-    basis[lead + 1 : lead + 4, :] = 0.0
-    column = tape.jacobian[own]
-    scale = 1 / bench.solver.lengths[own]
-    for k in range(lead + 1):
-        for row in range(basis.shape[1]):
-            basis[k, row] *= column[row] * scale
+    # The model's rows are padded with zeros to groups of four. The residuals and weights follow.
+    last = -(-count // 4) * 4
+    basis[count:last, :] = 0.0
+    residual_size = _add_to_basis(pool, last, address_of(tape.residuals))
+    residuals, weights, scale = basis[last], basis[last + 1], 1 / bench.solver.lengths[own]
+    for row in range(len(weights)):
+        weights[row] = tape.jacobian[own, row] * scale
+        for k in range(last + 1):
+            basis[k, row] *= weights[row]
 
     spare = max(bench.yardstick.rows - count - 1, 1)
     source = pool.logs if as_power else pool.values
@@ -195,13 +194,14 @@ def best_block(
     for step in range(basics + stretch):
         group = min(step, len(source) - 1) if step < basics else (start + step) % len(source)
         block = row_address(source, group)
-        whole = explained = splat(0.0)
-        for row in range(basis.shape[1]):
-            value = load(block + row * BYTES) * (column[row] * scale)
-            whole = fma(value, value, whole)
-        for first in range(0, lead, 4):
-            explained = explained + _overlaps(pool, first, block)[0]
-        square, overlap = _overlaps(pool, lead, block)
+        whole = overlap = explained = splat(0.0)
+        for row in range(len(weights)):
+            value = load(block + row * BYTES)
+            whole = fma(value * weights[row], value * weights[row], whole)
+            overlap = fma(value, residuals[row], overlap)
+        for first in range(0, last, 4):
+            explained = explained + _squared_overlaps(pool, first, block)
+        square = overlap * overlap
         rest = whole - explained
         left = where(rest > INDEPENDENT * whole, abs(1.0 - square / rest) + 1e-12, math.nan)
         bits = strictness * load(address_of(pool.bits) + group * BYTES)
