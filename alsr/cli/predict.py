@@ -1,13 +1,15 @@
 """`alsr predict` and `alsr show`."""
 
 import csv
-import json
+import io
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
+from pydantic_core import to_json
 
 from alsr.cli import lab_options, options
 from alsr.errors import UserError, located, nearest
@@ -45,24 +47,28 @@ def predict(path: Path, data: Path, decimal: str | None, as_json: bool) -> None:
     if (undefined := complete & ~np.all(defined, axis=0)).any():
         notes.append(f"The formula is undefined on {describe_lines(table.lines[undefined])}.")
     lab_options.print_notes(notes)
-    if not as_json and arrays[0].dtype.kind == "U":
-        arrays[0] = np.array([_as_label(label) for label in arrays[0].tolist()])
     columns = [
         np.where(*pair, np.array(None)).tolist() for pair in zip(defined, arrays, strict=True)
     ]
     if not as_json:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        text = io.StringIO()  # one write, even where standard output has no buffer
+        writer = csv.writer(text, lineterminator="\n")
         writer.writerow(map(as_text, names))
-        writer.writerows(zip(*columns, strict=True))
+        are_labels = [array.dtype.kind == "U" for array in arrays]
+        writer.writerows(zip(*map(_as_cells, columns, are_labels), strict=True))
+        sys.stdout.write(text.getvalue())
     elif len(models) > 1:
         rows = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-        click.echo(json.dumps({"predictions": rows}))
+        click.echo(to_json({"predictions": rows}))
     else:
-        click.echo(json.dumps(dict(zip(("predictions", "spread"), columns, strict=False))))
+        click.echo(to_json(dict(zip(("predictions", "spread"), columns, strict=False))))
 
 
-def _as_label(label: str) -> str:
-    return label if is_number(label) else as_text(label)
+def _as_cells(values: list[Any], are_labels: bool) -> list[str]:
+    if are_labels or not values:
+        return [label if label and is_number(label) else as_text(label or "") for label in values]
+    # The same digits as `repr` gives, many times sooner.
+    return to_json(values).decode()[1:-1].replace("null", "").split(",")
 
 
 def _find(model: Model | FusedModel, place: int, table: Table) -> Column:

@@ -18,7 +18,7 @@ from alsr.programs.interpreter import (
     run_block,
 )
 from alsr.programs.jit import entry_point, inline
-from alsr.programs.lanes import BYTES, WIDTH, address_of, load_strided, prefetch, store
+from alsr.programs.lanes import WIDTH, address_of, load_strided, store
 from alsr.programs.operators import VARIABLE
 from alsr.programs.program import Program
 from alsr.protocols import Array
@@ -80,31 +80,33 @@ class Scratch(NamedTuple):
 
 
 @inline
-def _gather(target: int, source: int, stride: int, rows: int) -> None:
-    """Copy a column's rows into whole vectors. The last row fills what is left of the last."""
-    whole = rows // WIDTH
-    for vector in range(whole):
-        store(
-            target + vector * BYTES, load_strided(source + vector * WIDTH * stride, stride, WIDTH)
-        )
-    if rows % WIDTH:
-        last = load_strided(source + whole * WIDTH * stride, stride, rows % WIDTH)
-        store(target + whole * BYTES, last)
+def _gather(used: Array, inputs: Inputs, scratch: Scratch, row: int, count: int) -> None:
+    """Copy `count` rows of a block into one vector for each variable. The last row fills it."""
+    for variable in used:
+        stride = inputs.strides[variable]
+        values = load_strided(scratch.columns[variable] + row * stride, stride, count)
+        store(address_of(scratch.gathered[variable]) + 8 * row, values)
 
 
 @inline
 def _next_block(used: Array, inputs: Inputs, first_row: int, scratch: Scratch) -> Block:
-    """Rows that lie side by side in whole vectors are read where they are."""
+    """Rows that lie side by side in whole vectors are read where they are.
+
+    Others are copied row by row: the processor's prefetcher loses a matrix that is read by column.
+    """
     rows = min(BLOCK_ROWS, inputs.rows - first_row)
+    rest, are_dense = rows % WIDTH, True
     for variable in used:
         stride = inputs.strides[variable]
-        scratch.columns[variable] = source = inputs.addresses[variable] + first_row * stride
-        if stride != 8 or rows % WIDTH:
+        scratch.columns[variable] = inputs.addresses[variable] + first_row * stride
+        are_dense &= stride == 8
+    if rest or not are_dense:
+        for row in range(0, rows - rest, WIDTH):
+            _gather(used, inputs, scratch, row, WIDTH)
+        if rest:
+            _gather(used, inputs, scratch, rows - rest, rest)
+        for variable in used:
             scratch.columns[variable] = address_of(scratch.gathered[variable])
-            _gather(scratch.columns[variable], source, stride, rows)
-            # The processor's own prefetcher loses track of a matrix that is read by column.
-            for offset in range(0, rows * stride, max(stride, BYTES)):
-                prefetch(source + BLOCK_ROWS * stride + offset)
     return Block(scratch.columns, 0, 8 * rows)
 
 

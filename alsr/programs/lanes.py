@@ -244,21 +244,6 @@ def load_strided(typing: Any, address: Any, stride: Any, count: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing: Any, address: Any) -> Any:
-    """Start bringing an address into the cache. Any address is harmless."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, to_keep, as_data = map(_INDEX, (0, 3, 1))
-        pointer = builder.inttoptr(values[0], cgutils.voidptr_t)
-        builder.call(function, [pointer, for_reading, to_keep, as_data])
-        return context.get_dummy_value()
-
-    return types.void(types.int64), generate
-
-
-@intrinsic
 def store(typing: Any, address: Any, x: Any) -> Any:
     """Overwrite the BYTES bytes at an address, unchecked."""
 
