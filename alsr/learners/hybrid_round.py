@@ -92,9 +92,11 @@ class Round:
 
     @property
     def _is_final(self) -> bool:
-        """Whether the best tree is exact, and one product of variables, which nothing shortens."""
-        symbols, size = self.hall["symbol"], self.hall["size"]
-        return self.is_exact and bool((symbols[0, 2 : size[0]] >= VARIABLE).all())
+        """Whether the best tree is exact, and short already or one product of variables."""
+        if not self.is_exact:
+            return False
+        best = self.hall[0]
+        return best["bits"] <= SHORT_BITS or (best["symbol"][2 : best["size"]] >= VARIABLE).all()
 
     def _run(self, jobs: list[_Job]) -> list[Array]:
         """Each job's archive."""
@@ -133,14 +135,12 @@ class Round:
 
     def has_use_for(self, stage: Stage) -> bool:
         """A long exact tree may have a shorter form, which is worth the cheap stages."""
-        if not self.is_exact:
-            return True
-        return stage.scouts > 0 and self.hall["bits"][0] > SHORT_BITS and not self._is_final
+        return not self.is_exact or (stage.scouts > 0 and not self._is_final)
 
     def match(self, stage: Stage) -> None:
         if len(trees := match(self.rng, self.rows, self.grammar.functions, stage)):
             self.rank(trees)
-        if stage.scouts and self.settings.generations and self.has_use_for(stage):
+        if stage.scouts and self.settings.generations and not self.is_exact:
             tactics, nothing = make_tactics(1.0, self.settings.without), self.hall[:0]
             scouts = [
                 self._job(rng, len(self.knees) - 1, nothing, SCOUT_CHILDREN, tactics, FEW_ROWS)

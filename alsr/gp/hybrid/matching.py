@@ -29,6 +29,7 @@ RESOLUTION = 2.0**27  # of a signature; its rounding error is some 2**-45
 LARGEST_MISS = 1e-6  # in the logarithm, of a power product that counts as matched
 MAX_MATCHES = 4000
 KEPT_MATCHES = 40
+KEPT_WITH_ANY_POWERS = 8  # more rows back them, so they are mostly one formula in many forms
 MAX_VARIABLES = 20
 PRECISE_DIGITS = 9
 _ONE_AT_A_TIME = threading.Lock()  # a library takes 100 MB, and a worker runs two trials
@@ -202,5 +203,5 @@ def _find_products(
     found = found[: _meet(left.signatures, right.signatures, counts, wanted, keys, pairs, found)]
     i, j, k = found.T
     lightest = np.argsort(left.weights[i] * right.weights[j] * right.weights[k], kind="stable")
-    kept = found[lightest[:KEPT_MATCHES]]
+    kept = found[lightest[: KEPT_WITH_ANY_POWERS if any_powers else KEPT_MATCHES]]
     return [left.build(i) + right.build(j) + right.build(k) for i, j, k in kept]
