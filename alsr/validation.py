@@ -51,6 +51,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode_text(content: bytes) -> str:
     """A file as a person saved it, with its lines ending in a line feed."""
+    if not content:  # the library would warn of characters that it could not decode
+        return ""
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise UserError("this is not a text file. Save it as UTF-8 text.")

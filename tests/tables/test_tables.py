@@ -114,6 +114,12 @@ def test_what_cannot_be_read_safely_is_explained(space, content, complaint):
         read(space, content)
 
 
+def test_an_empty_file_is_not_called_undecodable(space, caplog):
+    with pytest.raises(UserError, match="no rows"):
+        read(space, "")
+    assert not caplog.records
+
+
 def test_the_decimal_mark_can_be_stated(space):
     content = "x;y\n1,234;2\n5,678;3\n"
     assert [read(space, content, decimal=mark).rows.X[0, 0] for mark in ",."] == [1.234, 1234]
