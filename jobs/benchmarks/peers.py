@@ -6,7 +6,7 @@ DIR holds the results of jobs/recovery.toml; seed 0 of every second Feynman equa
 import math
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from alsr.problems.catalogue import catalogue, problem_set
 from alsr.problems.oracle import Formula
 from alsr.store.reader import Reader
 from jobs.benchmarks.common import show
-from jobs.benchmarks.rivals import FLOAT32, TOLERANCES
+from jobs.benchmarks.rivals import FLOAT32, TOLERANCES, fresh_processes
 
 
 def attempt(peer, name, X, y, seconds):
@@ -35,20 +35,18 @@ def main(folder):
         reader.record(cell.setup_id, 0) for cell in reader.manifest().cells if cell.problem in names
     ]
     results = {"hybrid": [(r.validation_error, r.cpu_seconds) for r in records]}
-    with ProcessPoolExecutor() as pool:
+    tasks = [
+        (
+            r.problem,
+            np.array([q.point for q in r.queries]),
+            np.array([q.response for q in r.queries]),
+            r.cpu_seconds,
+        )
+        for r in records
+    ]
+    with fresh_processes() as pool:
         for peer in TOLERANCES:
-            jobs = [
-                pool.submit(
-                    attempt,
-                    peer,
-                    r.problem,
-                    np.array([q.point for q in r.queries]),
-                    np.array([q.response for q in r.queries]),
-                    r.cpu_seconds,
-                )
-                for r in records
-            ]
-            results[peer.__name__] = [job.result() for job in jobs]
+            results[peer.__name__] = pool.starmap(partial(attempt, peer), tasks, chunksize=1)
     rows = [["", f"error < {EXACT:g}", f"error < {FLOAT32:g}", "CPU s"]]
     for label, result in results.items():
         errors, seconds = np.array(result).T

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import multiprocessing
 import warnings
 
 import numpy as np
@@ -15,6 +16,11 @@ FLOAT32 = 1e-10  # the least relative error that Operon's precision can be held 
 UNLIMITED = 10**9
 
 
+def fresh_processes(count=None):
+    """One for each task: rils-rols may leave SymPy running in a thread, which slows later fits."""
+    return multiprocessing.get_context("fork").Pool(count, maxtasksperchild=1)
+
+
 def pyoperon(X, y, seconds, evaluations=UNLIMITED):
     model = Operon(
         allowed_symbols=SYMBOLS,
@@ -24,8 +30,13 @@ def pyoperon(X, y, seconds, evaluations=UNLIMITED):
         generations=10**6,
         random_state=0,
     )
-    with warnings.catch_warnings(action="ignore"):
-        model.fit(np.asfortranarray(X), y)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(np.asfortranarray(X), y)
+    except ValueError as error:  # it gives no model if one on its front is undefined on a row
+        if "NaN" not in str(error) and "infinity" not in str(error):
+            raise
+        return lambda X: np.full(len(X), np.nan)
     return lambda X: model.predict(np.asfortranarray(X))
 
 
