@@ -214,12 +214,14 @@ def test_a_fusion_campaign_gives_one_leaderboard_as_an_array_and_over_mpi(cluste
 @MODES
 def test_a_submit_from_another_job_and_a_filtered_queue_change_nothing(cluster, expected, mode):
     plain = dict(cluster.environment)
+    # These choose the instructions that libraries use, and with them how results are rounded.
+    of_the_cpu = [name for name in plain if name.startswith(("OPENBLAS_", "NPY_", "NUMBA_CPU_"))]
     cluster.environment |= {
         "SLURM_JOB_ID": "987",
         "SLURM_MEM_PER_NODE": "100",
         "SLURM_CPU_BIND": "quiet,mask_cpu:0x400",
         "SQUEUE_NAMES": "other",
-        "SBATCH_EXPORT": "PATH",
+        "SBATCH_EXPORT": ",".join(["PATH", *of_the_cpu]),
     }
     assert "0 failed, 0 left" in cluster.submit(mode, 2, "--wait").stdout
     cluster.environment = plain
