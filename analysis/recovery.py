@@ -15,6 +15,7 @@ from alsr.space import Space
 from alsr.store.record import Status
 
 SECONDS = 5.0
+REMINDER_SECONDS = 0.1  # a library's bare `except` may swallow the first call to stop
 CLEARLY_WRONG = 1e-10  # a validation error that no rounding explains
 REFIT_POINTS = 1000
 _log = logging.getLogger("alsr.analysis")
@@ -63,11 +64,12 @@ def _check(formula: str, setup: Mapping[str, Any], seconds: float) -> str:
     signal.signal(signal.SIGPROF, give_up)
     try:
         try:
-            signal.setitimer(signal.ITIMER_PROF, seconds)
+            signal.setitimer(signal.ITIMER_PROF, seconds, REMINDER_SECONDS)
             return compare(formula, problem["formula"], Space.of(problem))
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
     except (_OutOfTime, Exception):  # noqa: BLE001 - SymPy fails in many ways on odd formulas
+        signal.setitimer(signal.ITIMER_PROF, 0)  # a reminder may have cut the `finally` short
         return UNDECIDED
 
 

@@ -1,6 +1,9 @@
+import contextlib
+import time
 from dataclasses import replace
 
 import alsr_analysis as analysis
+import joblib
 import pytest
 from alsr_analysis.equivalence import compare
 
@@ -46,6 +49,21 @@ def results_with(folder, formula, **keys):
 def test_a_formula_that_takes_too_long_is_undecided(tmp_path):
     results = results_with(tmp_path, "mu*Nn + 1e-99*(mu + Nn + sin(mu) + cos(Nn))**40*1e-99")
     checked = analysis.check_recovery(results, seconds=0.3)
+    assert checked["symbolic"].tolist() == ["undecided", "different"]
+
+
+def test_a_check_ends_even_if_a_library_swallows_the_call_to_stop(tmp_path, monkeypatch):
+    def stubborn(*_):
+        for catching in (BaseException, ()):
+            deadline = time.process_time() + 5
+            with contextlib.suppress(catching):
+                while time.process_time() < deadline:
+                    pass
+        return "same"
+
+    monkeypatch.setattr("alsr_analysis.equivalence.compare", stubborn)
+    with joblib.parallel_config("sequential"):
+        checked = analysis.check_recovery(results_with(tmp_path, "mu*Nn"), seconds=0.05)
     assert checked["symbolic"].tolist() == ["undecided", "different"]
 
 
