@@ -72,8 +72,6 @@ def least_seconds(pool, problem, rival):
 def race(problems):
     """For each problem, the seconds of alsr and of each rival; infinite where it fails."""
     warm_up("hybrid")
-    for rival in rivals.TOLERANCES:  # so that what they load on first use is not counted
-        attempt(problems[0], partial(rival, seconds=1, evaluations=BUDGETS[0]), 0)
     with rivals.fresh_processes(1) as pool:
         for problem in problems:
             theirs = [least_seconds(pool, problem, rival) for rival in rivals.TOLERANCES]

@@ -18,6 +18,9 @@ UNLIMITED = 10**9
 
 def fresh_processes(count=None):
     """One for each task: rils-rols may leave SymPy running in a thread, which slows later fits."""
+    X = np.random.default_rng(0).uniform(1, 2, (20, 2))
+    for rival in TOLERANCES:  # so that no task counts what they load on first use
+        rival(X, X.prod(axis=1), seconds=1, evaluations=125)
     return multiprocessing.get_context("fork").Pool(count, maxtasksperchild=1)
 
 
