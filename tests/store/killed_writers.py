@@ -1,9 +1,11 @@
 """Kill writers at random moments, and check the store after each: `python -m ... DIR KILLS`.
 
-It runs as a process of its own, because it forks.
+Half of the kills come after a random time. The disk's speed decides where those land, so the other
+half come at a random write. It runs as a process of its own, because it forks.
 """
 
 import dataclasses
+import itertools
 import os
 import random
 import signal
@@ -19,6 +21,18 @@ from alsr.store.writer import Store
 from tests.store.records import CELL, manifest_of, record_of
 
 MANIFEST = manifest_of(10)
+MOST_WRITES = 1000  # about eight files
+
+
+def die_at_write(fatal):
+    pwrite, writes = os.pwrite, itertools.count()
+
+    def write_or_die(*arguments):
+        if next(writes) == fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return pwrite(*arguments)
+
+    os.pwrite = write_or_die
 
 
 def write_for_ever(folder, first_seed, acknowledge):
@@ -30,22 +44,28 @@ def write_for_ever(folder, first_seed, acknowledge):
         rng.choice([store.merge_small, store.merge_small, lambda: store.compact(MANIFEST)])()
 
 
+def kill_a_writer(folder, committed, rng, at_a_write):
+    """The number of seeds that writers have acknowledged so far."""
+    read_end, write_end = os.pipe()
+    moment = rng.random()
+    if (child := os.fork()) == 0:
+        if at_a_write:
+            die_at_write(int(moment * MOST_WRITES))
+        write_for_ever(folder, committed, write_end)
+    os.close(write_end)
+    if not at_a_write:
+        time.sleep(moment * 0.15)
+        os.kill(child, signal.SIGKILL)
+    assert os.waitpid(child, 0)[1] == signal.SIGKILL, "the writer failed by itself"
+    with os.fdopen(read_end, "rb") as acknowledged:
+        return max([committed, *(seed for (seed,) in struct.iter_unpack("q", acknowledged.read()))])
+
+
 def main(folder, kills):
     Store(folder).begin(MANIFEST)
     rng, committed, written, interrupted_writes = random.Random(0), 0, {}, 0
-    for _ in range(kills):
-        read_end, write_end = os.pipe()
-        if (child := os.fork()) == 0:
-            write_for_ever(folder, committed, write_end)
-        os.close(write_end)
-        time.sleep(rng.uniform(0, 0.15))
-        os.kill(child, signal.SIGKILL)
-        assert os.waitpid(child, 0)[1] == signal.SIGKILL, "the writer failed by itself"
-        with os.fdopen(read_end, "rb") as acknowledged:
-            committed = max(
-                [committed, *(seed for (seed,) in struct.iter_unpack("q", acknowledged.read()))]
-            )
-
+    for kill in range(kills):
+        committed = kill_a_writer(folder, committed, rng, at_a_write=kill % 2 == 0)
         reader = Reader(folder)
         columns = reader.scan().columns
         assert columns["seed"][:committed].tolist() == list(range(committed)), "lost or duplicated"

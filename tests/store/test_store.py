@@ -84,7 +84,7 @@ def test_two_hundred_kills_lose_duplicate_and_change_nothing(space):
     space.environment["PYTHONPATH"] = str(ROOT)
     done = space.call(sys.executable, "-m", "tests.store.killed_writers", space / "out", 200)
     committed, interrupted_writes = map(int, done.stdout.split())
-    assert committed > 100 and interrupted_writes > 20
+    assert committed > 100 and interrupted_writes >= 100
 
 
 def test_writers_mergers_and_readers_can_share_a_folder(store):
