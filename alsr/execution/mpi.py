@@ -85,7 +85,16 @@ class Mailbox:
         self._last_active = time.monotonic()
 
     def gather_seats(self) -> list[Seat]:
-        return self._world.gather(own_seat()) or []
+        """These are the first messages, so a network that MPI cannot use shows here."""
+        seat = own_seat()
+        try:
+            return self._world.gather(seat) or []
+        except self._mpi.Exception as error:
+            raise UserError(
+                f"rank {self.rank} on {seat.host} cannot reach the others ({error}). Load the "
+                "site's MPI module, tell MPI which network interface to use, or submit with "
+                "--array, which needs no MPI."
+            ) from None
 
     def send(self, rank: int, message: object) -> None:
         with self._noting_loss():
@@ -135,6 +144,9 @@ class Mailbox:
         """A rank that left alone would hang the others."""
         try:
             yield
+        except UserError as error:
+            _log.error("Error: %s", error)
+            self._world.Abort(os.EX_UNAVAILABLE)
         except Exception:  # noqa: BLE001
             traceback.print_exc()
             self._world.Abort(os.EX_SOFTWARE)

@@ -221,7 +221,7 @@ def test_a_submit_from_another_job_and_a_filtered_queue_change_nothing(cluster, 
         "SLURM_MEM_PER_NODE": "100",
         "SLURM_CPU_BIND": "quiet,mask_cpu:0x400",
         "SQUEUE_NAMES": "other",
-        "SBATCH_EXPORT": ",".join(["PATH", *of_the_cpu]),
+        "SBATCH_EXPORT": ",".join(["PATH", "OMPI_MCA_btl_tcp_if_include", *of_the_cpu]),
     }
     assert "0 failed, 0 left" in cluster.submit(mode, 2, "--wait").stdout
     cluster.environment = plain

@@ -1,5 +1,7 @@
 """Trials that raise or kill their process, by way of a user's sampler."""
 
+import sys
+
 import pytest
 
 from tests.support import BIN
@@ -75,3 +77,24 @@ def test_a_users_uncertainty_chooses_points_and_an_edit_makes_it_another_method(
 def test_bad_input_under_mpi_is_said_once_and_hangs_nobody(space):
     space.campaign(problems=["I.6.3"])
     assert space.call("mpiexec", "-n", 3, *RUN, status=2).stderr.count("unknown problem") == 1
+
+
+CUT_OFF = """
+from mpi4py import MPI
+from alsr.cli import main
+
+class World(MPI.Intracomm):
+    def gather(self, message):
+        if self.rank:
+            raise MPI.Exception(MPI.ERR_INTERN)
+        return super().gather(message)
+
+MPI.COMM_WORLD = World(MPI.COMM_WORLD)
+main()
+"""
+
+
+def test_a_rank_that_cannot_reach_the_others_says_so_and_hangs_nobody(space):
+    space.campaign(problems=["I.6.2"])
+    done = space.call("mpiexec", "-n", 2, sys.executable, "-c", CUT_OFF, *RUN[1:], status=None)
+    assert done.returncode and "cannot reach the others" in done.stderr
