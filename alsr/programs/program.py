@@ -41,3 +41,9 @@ class Program:
         return scaled.apply(
             "add" if intercept > 0 else "subtract", Program.constant(abs(intercept))
         )
+
+    def without_intercept(self) -> "Program":
+        """Without a constant that its last step adds or subtracts."""
+        if self.code[-1] in (OPCODES["add"], OPCODES["subtract"]) and self.code[-2] < 0:
+            return Program(self.code[:-2], self.constants)
+        return self

@@ -11,6 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from alsr import ActiveLearner, SymbolicClassifier, SymbolicRegressor, UserError
 from alsr.costs import cheapest_threshold, cost_of
 from alsr.gp.islands import IslandThreads
+from alsr.lab.decision import as_decision
+from alsr.lab.model import Model
 from alsr.learners import describe_learner, make_learner
 from alsr.protocols import Rows
 from tests.support import by_sympy
@@ -159,6 +161,12 @@ def test_the_classifier_finds_a_boundary_and_heeds_costs(name):
         misses.append(np.mean(~said[truth > 0]))
     assert np.mean(said == (truth > 0)) > 0.8 and misses[0] < misses[1]
     assert (said == (by_sympy(fitted.formula_, ["x0", "x1", "x2"], fresh) > 0)).all()
+
+
+@pytest.mark.parametrize("score", ["2*a", "2*a + 0.25", "2*a - 7"])
+def test_the_threshold_takes_the_place_of_an_intercept(score):
+    X = np.arange(4.0)[:, None]
+    assert as_decision(Model(score, ("a",), ("a",)), X, X[:, 0] > 1, None).formula == "2*a - 3"
 
 
 @pytest.mark.parametrize("weight", [None, 0.02, 0.5, 0.98])
