@@ -1,7 +1,5 @@
 """Score or refine a formula that the user supplies."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from alsr.errors import UserError
@@ -11,7 +9,6 @@ from alsr.lab.verdict import Verdict
 from alsr.programs.evaluate import evaluate
 from alsr.programs.operators import VARIABLE
 from alsr.programs.parse import free_names, parse
-from alsr.programs.printer import format_program
 from alsr.programs.program import Program
 from alsr.programs.refit import refit, tunable
 from alsr.programs.residuals import make_target
@@ -54,7 +51,7 @@ def fit_formula(
             return evaluate(_least_squares(rng, fitted, seen, free, []), X)
 
         held_out, method = cross_validate(rng, rows, predict)
-    model = replace(template, formula=format_program(fitted, symbols))
+    model = template.with_program(fitted)
     verdict = Verdict("given", "This formula was given, and no other was searched for.")
     fit = Fit(
         model, [(model, error)], error, held_out, method, verdict, total, min(total, MOST_FITTED)

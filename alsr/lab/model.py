@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -53,6 +53,10 @@ class Model:
     def used(self) -> list[int]:
         """The places in `symbols` of those that the formula reads."""
         return self._batch.packed.used.tolist()
+
+    def with_program(self, program: Program) -> "Model":
+        """Another formula over the same columns."""
+        return replace(self, formula=format_program(program, self.symbols))
 
     def predict(self, X: Any) -> Array:
         """From an array with a column for each symbol, or a data frame or dict by column name."""
